@@ -1,0 +1,115 @@
+package client
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// The kinds of failure. Match them with [errors.Is].
+var (
+	// ErrNotFound means that the namespace, table or view does not exist. A
+	// table whose metadata file is missing is not of this kind, nor is a 404
+	// from something other than the catalog.
+	ErrNotFound = errors.New("not found")
+	// ErrUnknownWarehouse means that the server has no such catalog.
+	ErrUnknownWarehouse = errors.New("unknown warehouse")
+	// ErrAlreadyExists means that the name is taken.
+	ErrAlreadyExists = errors.New("already exists")
+	// ErrNotEmpty means that the namespace to drop still holds something.
+	ErrNotEmpty = errors.New("namespace not empty")
+	// ErrConflict means that another writer got there first and nothing was
+	// applied. Load the table again before retrying.
+	ErrConflict = errors.New("conflict")
+	// ErrInvalid means that the client or the server refused the request as
+	// malformed. Nothing was applied.
+	ErrInvalid = errors.New("invalid request")
+	// ErrOutcomeUnknown means that a change may or may not have been applied.
+	// Keep every file it refers to, and load the entry to find out.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
+
+// Error is a reply from the server that is not a success.
+type Error struct {
+	// StatusCode is the HTTP status.
+	StatusCode int
+	// Type is the server's name for the failure, such as
+	// "NoSuchTableException". It is empty if the reply was not an Iceberg error.
+	Type string
+	// Message is for people. It may quote names, unescaped.
+	Message string
+	// RequestID is the X-Request-Id header, which finds the request in the
+	// server's log. It may be empty.
+	RequestID string
+
+	kind error
+}
+
+// Error returns the message, with the status and the type.
+func (e *Error) Error() string {
+	if e.Type == "" {
+		return fmt.Sprintf("%s (HTTP %d)", e.Message, e.StatusCode)
+	}
+	return fmt.Sprintf("%s (HTTP %d %s)", e.Message, e.StatusCode, e.Type)
+}
+
+// Is reports whether target is this error's kind.
+func (e *Error) Is(target error) bool { return e.kind != nil && target == e.kind }
+
+const maxErrorBytes = 1 << 20
+
+// readError turns a reply that is not a success into an *Error.
+func readError(resp *http.Response, mutation bool) *Error {
+	e := &Error{StatusCode: resp.StatusCode, RequestID: resp.Header.Get("X-Request-Id")}
+	var body struct {
+		Error struct{ Message, Type string }
+	}
+	if json.NewDecoder(io.LimitReader(resp.Body, maxErrorBytes)).Decode(&body) == nil {
+		e.Message, e.Type = body.Error.Message, body.Error.Type
+	}
+	if e.Message == "" {
+		e.Message = "the server answered " + resp.Status + " with no Iceberg error message"
+		if to, err := resp.Location(); err == nil {
+			e.Message = fmt.Sprintf("the server redirects to %s://%s%s; use that server's address",
+				to.Scheme, to.Host, to.EscapedPath())
+		}
+	}
+	e.kind = kindOf(e.StatusCode, e.Type, mutation)
+	return e
+}
+
+func kindOf(status int, errorType string, mutation bool) error {
+	switch {
+	case status >= 500, status == http.StatusFound, status == http.StatusSeeOther:
+		// 302 and 303 are also how a server says "done, the result is over there".
+		if mutation {
+			return ErrOutcomeUnknown
+		}
+	case errorType == "NamespaceNotEmptyException": // Servers send it with 400 or 409.
+		return ErrNotEmpty
+	case status == http.StatusNotFound:
+		// Iceberg's bare NotFoundException is about a file, not a catalog entry.
+		if errorType != "" && errorType != "NotFoundException" {
+			return ErrNotFound
+		}
+	case status == http.StatusConflict:
+		if errorType == "AlreadyExistsException" {
+			return ErrAlreadyExists
+		}
+		return ErrConflict
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity,
+		status == http.StatusRequestEntityTooLarge:
+		return ErrInvalid
+	}
+	return nil
+}
+
+// invalidError is a request that the client refused to send.
+type invalidError string
+
+func invalidf(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
+
+func (e invalidError) Error() string { return string(e) }
+func (invalidError) Unwrap() error   { return ErrInvalid }
