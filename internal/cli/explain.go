@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/tarncatalog/tarn/client"
+)
+
+// hintedError is a failure together with what to try next.
+type hintedError struct {
+	error
+	hint string
+}
+
+func (e *hintedError) Unwrap() error { return e.error }
+
+func withHint(err error, format string, args ...any) error {
+	return &hintedError{error: err, hint: fmt.Sprintf(format, args...)}
+}
+
+func report(w io.Writer, err error) {
+	message := err.Error()
+	if reply, ok := errors.AsType[*client.Error](err); ok && reply.Type != "" {
+		message = reply.Message
+	}
+	fmt.Fprintln(w, "tarn:", printable(message))
+	if hinted, ok := errors.AsType[*hintedError](err); ok {
+		fmt.Fprintln(w, printable(hinted.hint))
+	}
+}
+
+// explain adds a hint to the failures that any command can meet.
+func (s *session) explain(err error) error {
+	if _, ok := errors.AsType[*hintedError](err); ok {
+		return err
+	}
+	reply, replied := errors.AsType[*client.Error](err)
+	var request string
+	if replied && reply.RequestID != "" {
+		request = " The server's log has it as request " + reply.RequestID + "."
+	}
+	netErr, _ := errors.AsType[*net.OpError](err)
+	_, inTransit := errors.AsType[*url.Error](err)
+	switch {
+	case errors.Is(err, client.ErrOutcomeUnknown):
+		return withHint(err, "The change may or may not have been applied: look before you repeat it.%s", request)
+	case errors.Is(err, client.ErrUnknownWarehouse):
+		return withHint(err, "Check --catalog or TARN_CATALOG, now %q. Leave it out to use the server's default catalog.", s.catalog)
+	case errors.Is(err, client.ErrConflict):
+		return withHint(err, "Another writer got there first, and nothing was changed. Try again.")
+	case netErr != nil && netErr.Op == "dial":
+		return withHint(fmt.Errorf("cannot reach a server at %s: %w", s.server, netErr.Err),
+			"Start one with \"tarn serve\", or name another with --server or TARN_SERVER.")
+	case replied && reply.StatusCode >= http.StatusInternalServerError:
+		return withHint(err, "The server at %s failed.%s", s.server, request)
+	case inTransit, replied && reply.Type == "":
+		return withHint(err, "Check that %s is the catalog's address, without /v1. Set it with --server or TARN_SERVER.", s.server)
+	}
+	return err
+}
+
+// hintTimeout bounds the lookups behind a hint: the error matters more.
+const hintTimeout = 2 * time.Second
+
+// explainNamespace adds a hint if err says that ns does not exist.
+func (s *session) explainNamespace(ctx context.Context, ns client.Namespace, err error) error {
+	if !errors.Is(err, client.ErrNotFound) || len(ns) == 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
+	defer cancel()
+	if len(ns) > 1 {
+		for _, k := range []kind{tableKind, viewKind} {
+			if k.load(ctx, s.client, identifierOf(ns)) == nil {
+				return withHint(err, "%s is a %s, not a namespace. Try: %s", display(ns), k.noun, s.command(k.noun, "show", display(ns)))
+			}
+		}
+	}
+	if similar, ok := s.similarNamespace(ctx, ns); ok {
+		return withHint(err, "Did you mean %s?", display(similar))
+	}
+	return withHint(err, "To see the namespaces, run: %s", s.command("namespace", "list"))
+}
+
+// similarNamespace finds a namespace that is spelt nearly like ns at each level.
+func (s *session) similarNamespace(ctx context.Context, ns client.Namespace) (client.Namespace, bool) {
+	var found client.Namespace
+	for _, level := range ns {
+		children, err := s.children(ctx, found)
+		if err != nil {
+			return nil, false
+		}
+		names := make([]string, len(children))
+		for i, child := range children {
+			names[i] = child[len(found)]
+		}
+		if !slices.Contains(names, level) {
+			var ok bool
+			if level, ok = closest(level, names); !ok {
+				return nil, false
+			}
+		}
+		found = append(found, level)
+	}
+	return found, !slices.Equal(found, ns)
+}
+
+// explainEntry adds a hint if err says that the table or view id does not
+// exist. The command that failed was verb, with rest after the name.
+func (s *session) explainEntry(ctx context.Context, k kind, verb string, id client.Identifier, err error, rest ...string) error {
+	if !errors.Is(err, client.ErrNotFound) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
+	defer cancel()
+	name := display(partsOf(id))
+	if other := k.other(); other.load(ctx, s.client, id) == nil {
+		try := s.command(append([]string{other.noun, verb, name}, rest...)...)
+		return withHint(err, "%s is a %s, not a %s. Try: %s", name, other.noun, k.noun, try)
+	}
+	if _, lookup := s.client.LoadNamespace(ctx, partsOf(id)); lookup == nil {
+		return withHint(err, "%s is a namespace, not a %s. Try: %s", name, k.noun, s.command(k.noun, "list", name))
+	}
+
+	ns, list := id.Namespace, s.command(k.noun, "list", display(id.Namespace))
+	if similar, ok := s.similarNamespace(ctx, ns); ok {
+		ns = similar
+	}
+	entries, lookup := collect(k.list(s.client, ctx, ns))
+	if lookup != nil || !slices.Equal(ns, id.Namespace) {
+		list = s.command(k.noun, "list")
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name
+	}
+	similar, ok := id.Name, !slices.Equal(ns, id.Namespace) && slices.Contains(names, id.Name)
+	if !ok {
+		similar, ok = closest(id.Name, names)
+	}
+	if ok {
+		return withHint(err, "Did you mean %s?", display(partsOf(client.Identifier{Namespace: ns, Name: similar})))
+	}
+	return withHint(err, "To see the %ss, run: %s", k.noun, list)
+}

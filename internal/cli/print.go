@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/rivo/uniseg"
+)
+
+// printer collects a command's output. Its methods escape all that they are given.
+type printer struct {
+	out bytes.Buffer
+	// note is for a person, and goes to stderr so that a pipe never sees it.
+	note   string
+	asJSON bool
+}
+
+// names prints a listing, one name a line, or leaves a note if it is empty.
+func (p *printer) names(names []nameJSON, ifEmpty string) error {
+	if p.asJSON {
+		return p.json(orEmpty(names))
+	}
+	if len(names) == 0 {
+		p.note = ifEmpty
+	}
+	for _, name := range names {
+		p.line("%s", shellWord(name.Identifier))
+	}
+	return nil
+}
+
+// result prints value with --json, and else the sentence.
+func (p *printer) result(value any, format string, args ...any) error {
+	if p.asJSON {
+		return p.json(value)
+	}
+	p.line(format, args...)
+	return nil
+}
+
+func (p *printer) line(format string, args ...any) {
+	p.out.WriteString(printable(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (p *printer) json(value any) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// JSON requires escapes only below U+0020. The other unprintable characters
+	// can occur only within strings, where an escape means the same.
+	for _, r := range text.String() {
+		if r == '\n' || !unprintable(r) {
+			p.out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&p.out, `\u%04x`, unit)
+		}
+	}
+	return nil
+}
+
+// table prints rows in columns, aligned by their width on a terminal.
+func (p *printer) table(indent string, rows [][]string) {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], uniseg.StringWidth(printable(cell)))
+		}
+	}
+	for _, row := range rows {
+		line := indent
+		for i, cell := range row {
+			cell = printable(cell)
+			line += cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2)
+		}
+		p.out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+}
+
+// section prints a titled table, or nothing if it has no rows.
+func (p *printer) section(title string, rows [][]string) {
+	if len(rows) > 0 {
+		p.line("")
+		p.line("%s:", title)
+		p.table("  ", rows)
+	}
+}
+
+func (p *printer) properties(properties map[string]string) {
+	var rows [][]string
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		rows = append(rows, []string{key, properties[key]})
+	}
+	p.section("Properties", rows)
+}
+
+// unprintable reports whether r could steer a terminal, or hide or reorder
+// text. The two joiners are part of ordinary spelling in several scripts.
+func unprintable(r rune) bool {
+	return !unicode.IsGraphic(r) && r != '\u200c' && r != '\u200d'
+}
+
+// printable writes each unprintable character of s as a backslash escape.
+func printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unprintable(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func formatTime(millis int64) string {
+	return time.UnixMilli(millis).UTC().Format(time.RFC3339)
+}
+
+// orEmpty keeps null out of JSON where a list belongs.
+func orEmpty[T any](s []T) []T {
+	if s == nil {
+		return []T{}
+	}
+	return s
+}
+
+// orNone keeps null out of JSON where an object belongs.
+func orNone(m map[string]string) map[string]string {
+	if m == nil {
+		return map[string]string{}
+	}
+	return m
+}

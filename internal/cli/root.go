@@ -1,0 +1,83 @@
+// Package cli is the tarn command.
+//
+// Every command but serve reaches the catalog through package client alone.
+// Results go to stdout, failures to stderr, and nothing that came from a user or
+// a server reaches either with its control characters intact.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarncatalog/tarn/internal/version"
+)
+
+// Scripts rely on these.
+const (
+	exitOK      = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Run runs one command line, without the program's name, and returns its exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand(stdout, stderr)
+	root.SetArgs(orEmpty(args)) // Given nil, cobra reads os.Args.
+
+	// Cobra's errors have no kind, but all of them come before the command starts.
+	started := false
+	eachCommand(root, func(cmd *cobra.Command) {
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				started = true
+				return run(cmd, args)
+			}
+		}
+	})
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitOK
+	}
+	report(stderr, err)
+	if !started || errors.Is(err, errUsage) {
+		fmt.Fprintf(stderr, "For usage, run: %s --help\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "tarn",
+		Short:         "Tarn is a catalog for Apache Iceberg tables",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetVersionTemplate("tarn {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version") // Declared here so that -v stays free.
+
+	g := newGlobals(root)
+	root.AddCommand(
+		newNamespaceCommand(g),
+		newTableCommand(g),
+		newViewCommand(g),
+		newVersionCommand(g),
+	)
+	root.InitDefaultCompletionCmd()
+	refuseUnknownCommands(root)
+	return root
+}
+
+func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, sub := range cmd.Commands() {
+		eachCommand(sub, visit)
+	}
+}

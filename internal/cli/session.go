@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarncatalog/tarn/client"
+)
+
+const (
+	defaultServer = "http://127.0.0.1:8181"
+	// requestTimeout keeps a script from waiting for ever on a frozen server.
+	requestTimeout = 5 * time.Minute
+)
+
+// globals holds the flags that every command takes.
+type globals struct {
+	server, catalog string
+	json            bool
+}
+
+func newGlobals(root *cobra.Command) *globals {
+	g := &globals{}
+	// The variables are not the flags' defaults, which --help would print,
+	// password and all.
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.server, "server", "", "talk to the server at `URL` (default $TARN_SERVER, or "+defaultServer+")")
+	flags.StringVar(&g.catalog, "catalog", "", "use the catalog `NAME`, as [metalake.]catalog (default $TARN_CATALOG, or the server's choice)")
+	flags.BoolVar(&g.json, "json", false, "print JSON, for programs")
+	for _, name := range []string{"server", "catalog"} {
+		// This fails only for a flag that does not exist.
+		_ = root.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
+	}
+	return g
+}
+
+// session is one command's connection to a catalog, and its output.
+type session struct {
+	*printer
+	client  *client.Client
+	server  string // Without its password.
+	catalog string
+	// flags repeats the --server and --catalog that were given, so that a
+	// suggested command reaches the same catalog.
+	flags string
+}
+
+func (g *globals) connect() (*session, error) {
+	server := cmp.Or(g.server, os.Getenv("TARN_SERVER"), defaultServer)
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	catalog := cmp.Or(g.catalog, os.Getenv("TARN_CATALOG"))
+	c, err := client.New(server, client.WithWarehouse(catalog), client.WithHTTPClient(&http.Client{Timeout: requestTimeout}))
+	if err != nil {
+		return nil, withHint(usagef("%v", err), "Check --server or TARN_SERVER. An example is %s", defaultServer)
+	}
+	u, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{printer: &printer{asJSON: g.json}, client: c, server: u.Redacted(), catalog: catalog}
+	if g.server != "" {
+		s.flags += " --server " + shellWord(s.server)
+	}
+	if g.catalog != "" {
+		s.flags += " --catalog " + shellWord(g.catalog)
+	}
+	return s, nil
+}
+
+// run makes a command's RunE. The output is held back until the command has
+// succeeded, so that a program never takes half a listing for the whole.
+func (g *globals) run(command func(ctx context.Context, s *session, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := g.connect()
+		if err != nil {
+			return err
+		}
+		if err := command(cmd.Context(), s, args); err != nil {
+			return s.explain(err)
+		}
+		if s.note != "" {
+			cmd.PrintErrln(printable(s.note))
+		}
+		_, err = s.out.WriteTo(cmd.OutOrStdout())
+		return err
+	}
+}
+
+// command spells out a command to suggest. Its words must be ready for a shell.
+func (s *session) command(words ...string) string {
+	return "tarn " + strings.Join(words, " ") + s.flags
+}
