@@ -1,0 +1,115 @@
+# Tools and libraries for the tests are pinned and installed into .tools/ on first use.
+
+PYTHON   ?= python3
+FUZZTIME ?= 30s
+
+GOLANGCI_VERSION := v2.15.0
+ICEBERG_VERSION  := 1.12.0
+
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+VENV     := .tools/venv
+PY       := $(VENV)/bin/python
+KIT_JARS := .tools/jars/kit/.done .tools/jars/kit-newest/.done
+PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
+PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
+
+export AWS_EC2_METADATA_DISABLED := true
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+# $(call need,COMMAND,WHAT) stops, naming WHAT, unless COMMAND succeeds.
+need = @$(1) >/dev/null 2>&1 || { echo "Missing: $(2). Install it and run make again." >&2; exit 1; }
+
+# $(call fetch_jars,FLAGS) fills the target's directory with the dependencies of the rule's pom.xml.
+define fetch_jars
+rm -rf $(@D)
+mvn --batch-mode --quiet --file $< $(1) -DoutputDirectory='$(CURDIR)/$(@D)' \
+	org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+@touch $@
+endef
+
+.DEFAULT_GOAL := help
+.PHONY: help build test lint lint-go lint-python verify test-go test-differential test-clients test-kit \
+	fuzz bench tools clean need-go need-cc need-python need-java need-curl
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
+
+build: need-go ## Build bin/tarn, without cgo
+	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
+
+test: need-go need-cc need-python need-java need-curl \
+	lint verify test-go test-differential test-clients test-kit
+test: ## Install the tools, then run every check and test below
+
+lint: lint-go lint-python ## Run both linters
+
+lint-go: $(GOLANGCI) ## Check Go with golangci-lint
+	$(GOLANGCI) run ./...
+
+lint-python: $(VENV)/.done ## Check Python with ruff and mypy
+	$(PY) -m ruff check $(PY_FILES)
+	$(PY) -m ruff format --check $(PY_FILES)
+	$(PY) -m mypy $(PY_TYPED)
+
+verify: need-go ## Check that go.mod is tidy and that everything builds without cgo
+	go mod tidy -diff
+	CGO_ENABLED=0 go build ./...
+
+test-go: need-go need-cc need-curl ## Run the Go tests under the race detector
+	CGO_ENABLED=1 go test -race ./...
+
+test-differential: need-go need-java ## Compare the metadata engine with Iceberg's Java library
+	go test -count=1 -tags differential ./test/differential/
+
+test-clients: build $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Spark and DuckDB (ARGS go to pytest)
+	$(PY) -m pytest $(ARGS)
+
+test-kit: build $(KIT_JARS) | need-python ## Run Iceberg's REST Compatibility Kit (URL= names a running server)
+	PYTHONPATH=test $(PYTHON) -m kit.run $(if $(URL),--url '$(URL)')
+
+fuzz: need-go ## Run each fuzz target for FUZZTIME
+	@set -e; packages=$$(go list ./...); for package in $$packages; do \
+		listed=$$(go test -list '^Fuzz' $$package); \
+		for target in $$(echo "$$listed" | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+bench: need-go ## Run the benchmarks
+	go run ./bench
+
+tools: $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) ## Only install the tools
+
+clean: ## Remove bin/ and .tools/
+	rm -rf bin .tools
+
+$(GOLANGCI): | need-go
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(VENV)/.done: test/clients/requirements.txt | need-python
+	$(PYTHON) -m venv --clear $(VENV)
+	$(PY) -m pip install --quiet --no-compile --requirement $<
+	@touch $@
+
+.tools/jars/%/.done: test/%/pom.xml | need-java
+	$(call fetch_jars)
+
+.tools/jars/kit-newest/.done: test/kit/pom.xml Makefile | need-java
+	$(call fetch_jars,-Diceberg.version=$(ICEBERG_VERSION))
+
+need-go:
+	$(call need,go version,Go)
+
+need-cc:
+	$(call need,command -v $$(go env CC),a C compiler (for Go's race detector))
+
+need-python:
+	$(call need,$(PYTHON) -c 'import ensurepip; import sys; sys.exit(sys.version_info < (3, 11))',Python 3.11 or newer with venv (PYTHON= names it))
+
+need-java:
+	$(call need,javac --release 17 -version,a JDK 17 or newer)
+	$(call need,mvn --version,Maven)
+
+need-curl:
+	$(call need,curl --version,curl)

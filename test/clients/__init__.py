@@ -1,0 +1,1 @@
+"""Real Iceberg clients against a real Tarn process."""

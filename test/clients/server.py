@@ -1,0 +1,63 @@
+"""Runs the tarn binary for the length of a test run."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+GREETING = "Tarn is serving at "
+TIMEOUT_SECONDS = 60
+
+
+class ServerError(Exception):
+    """Tarn did not start, or did not stop cleanly."""
+
+
+def jars(name: str) -> list[Path]:
+    """Returns the jars that the Makefile fetched under this name."""
+    found = sorted((ROOT / ".tools" / "jars" / name).glob("*.jar"))
+    if not found:
+        raise FileNotFoundError(f"no jars in .tools/jars/{name}: run `make tools`")
+    return found
+
+
+@contextmanager
+def serve(directory: Path, allow_locations: Sequence[str] = ()) -> Iterator[str]:
+    """Yields the URL of a new server whose data and log are in directory.
+
+    The binary is bin/tarn, or the one that TEST_TARN_BINARY names.
+    """
+    binary = os.environ.get("TEST_TARN_BINARY", str(ROOT / "bin" / "tarn"))
+    command = [binary, "serve", "--listen", "127.0.0.1:0", "--data", str(directory / "data")]
+    for prefix in allow_locations:
+        command += ["--allow-location", prefix]
+    # A developer's own settings must not point the test server at their real data.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TARN_")}
+    log = directory / "tarn.log"
+
+    with (
+        log.open("wb") as stderr,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=env, text=True) as process,
+        ThreadPoolExecutor(1) as reader,
+    ):
+        assert process.stdout is not None
+        try:
+            line = reader.submit(process.stdout.readline).result(TIMEOUT_SECONDS)
+            if not line.startswith(GREETING):
+                raise ServerError(f"tarn began with {line!r}; its log ends:\n{_tail(log)}")
+            yield line.removeprefix(GREETING).strip()
+        finally:
+            process.terminate()
+            try:
+                process.wait(TIMEOUT_SECONDS)
+            finally:
+                process.kill()
+    if process.returncode != 0:
+        raise ServerError(f"tarn exited with status {process.returncode}; its log ends:\n{_tail(log)}")
+
+
+def _tail(log: Path) -> str:
+    return "\n".join(log.read_text(errors="replace").splitlines()[-40:])

@@ -1,0 +1,26 @@
+"""Follows docs/clients.md from top to bottom. The spark fixture takes its settings from there too."""
+
+from importlib.metadata import version
+
+import pytest
+
+from clients.manual import snippet
+from clients.server import ROOT
+
+
+def test_the_snippets_work(url, spark, connect_duckdb, catalog):
+    exec(snippet("PyIceberg", "python", url), {})
+
+    *writes, query = snippet("Spark", "sql", url).strip().splitlines()
+    for statement in writes:
+        spark.sql(statement)
+    assert spark.sql(query) == [(1, "tea"), (2, "milk")]
+
+    rows = connect_duckdb().sql(snippet("DuckDB", "sql", url))
+    assert rows == [(1, "tea"), (2, "milk"), (3, "bread")]
+    assert catalog.load_table("shop.orders").scan().count() == 3
+
+
+@pytest.mark.parametrize("package", ["pyiceberg", "pyspark", "duckdb"])
+def test_the_manual_names_the_version_tested(package):
+    assert f"| {version(package)}" in (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")

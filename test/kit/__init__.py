@@ -1,0 +1,1 @@
+"""Iceberg's own Java test suites against a real Tarn process."""
