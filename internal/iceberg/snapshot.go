@@ -1,0 +1,122 @@
+package iceberg
+
+import (
+	"math"
+	"strconv"
+)
+
+const (
+	noSnapshot = -1
+	mainBranch = "main"
+)
+
+var operations = setOf("append", "replace", "overwrite", "delete")
+
+type snapshot struct {
+	part
+	id, sequence, timestamp int64
+	hasParent               bool
+	hasRowIDs               bool
+	firstRowID, addedRows   int64
+	manifestList            string
+	manifests               []string // only without a manifest list
+	totalRows, totalBytes   int64
+}
+
+func (s *snapshot) key() int64 { return s.id }
+
+func readSnapshot(n node) *snapshot {
+	s := &snapshot{id: n.get("snapshot-id").long(), timestamp: n.get("timestamp-ms").long()}
+	if sequence, ok := n.omittable("sequence-number"); ok {
+		s.sequence = sequence.long()
+	}
+	if parent, ok := n.omittable("parent-snapshot-id"); ok {
+		s.hasParent = true
+		if parent.long() == s.id && n.inRequest() {
+			n.fail("Invalid snapshot %d: it cannot be its own parent", s.id)
+		}
+	}
+	if id, ok := n.optional("schema-id"); ok {
+		id.integer()
+	}
+	if id, ok := n.optional("key-id"); ok {
+		id.text()
+	}
+	s.readRowIDs(n)
+	s.readSummary(n)
+	if location := n.get("manifest-list"); location.exists() || n.inRequest() {
+		s.manifestList = location.text()
+	} else {
+		s.manifests = list(n.get("manifests"), node.text)
+	}
+	if n.inRequest() {
+		s.checkNew(n)
+	}
+	s.raw = n.keep()
+	return s
+}
+
+func (s *snapshot) checkNew(n node) {
+	switch {
+	case s.id == noSnapshot:
+		n.fail("Invalid snapshot-id: -1 stands for no snapshot")
+	case s.sequence < 0 || s.sequence == math.MaxInt64:
+		n.fail("Invalid sequence-number: %d", s.sequence)
+	case s.timestamp < 0:
+		n.fail("Invalid timestamp-ms (cannot be negative): %d", s.timestamp)
+	case s.manifestList == "":
+		n.fail("Invalid manifest-list: it cannot be empty")
+	}
+}
+
+func (s *snapshot) readRowIDs(n node) {
+	added, hasAdded := n.optional("added-rows")
+	if hasAdded {
+		s.addedRows = added.nonNegative()
+	}
+	if first, ok := n.optional("first-row-id"); ok {
+		s.hasRowIDs, s.firstRowID = true, first.nonNegative()
+		if !hasAdded {
+			n.fail("Invalid added-rows (required when first-row-id is set): null")
+		}
+	}
+}
+
+// readSummary gives a snapshot without an operation the one that promises
+// least, as Java does, because DuckDB cannot load it otherwise.
+func (s *snapshot) readSummary(n node) {
+	summary, ok := n.omittable("summary")
+	if !ok {
+		n.set("summary", []byte(`{"operation":"overwrite"}`))
+		return
+	}
+	hasOperation := false
+	for entry := range summary.members() {
+		if !entry.is('"', "a string") {
+			return
+		}
+		switch entry.name {
+		case "operation":
+			hasOperation = true
+			if n.inRequest() && !operations[entry.text()] {
+				n.fail("Invalid snapshot operation: %s (must be append, replace, overwrite or delete)", entry.text())
+			}
+		case "total-records":
+			s.totalRows = total(entry.text())
+		case "total-files-size":
+			s.totalBytes = total(entry.text())
+		}
+	}
+	if !hasOperation {
+		summary.set("operation", []byte(`"overwrite"`))
+	}
+}
+
+// total reads a figure of a summary, which is 0 if it makes no sense.
+func total(text string) int64 {
+	value, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0
+	}
+	return max(value, 0)
+}
