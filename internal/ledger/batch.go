@@ -1,0 +1,102 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// maxBatch keeps one transaction short however long the queue is.
+const maxBatch = 256
+
+// queue holds a line's waiting writes. While one batch is being flushed the next
+// one gathers, so a lone write waits for nothing and a crowd shares one fsync.
+type queue struct {
+	mu       sync.Mutex
+	waiting  []*pending
+	flushing bool
+}
+
+type pending struct {
+	write   *store.Write
+	done    chan struct{}
+	outcome store.Outcome
+	err     error
+}
+
+func (ln *line) enqueue(w *store.Write) *pending {
+	p := &pending{write: w, done: make(chan struct{})}
+	q := &ln.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, p)
+	if !q.flushing {
+		q.flushing = true
+		ln.flushes.Go(func() {
+			for batch := q.take(); len(batch) > 0; batch = q.take() {
+				ln.flush(batch)
+			}
+		})
+	}
+	return p
+}
+
+// take returns the next batch. An empty one ends the caller's turn as flusher.
+func (q *queue) take() []*pending {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n := min(len(q.waiting), maxBatch)
+	batch := slices.Clone(q.waiting[:n])
+	q.waiting = slices.Delete(q.waiting, 0, n)
+	q.flushing = n > 0
+	return batch
+}
+
+// flush commits a batch. The cursor moves, or is put in doubt, before any writer
+// hears the verdict, so whoever then reads sees the write.
+func (ln *line) flush(batch []*pending) {
+	writes := make([]*store.Write, len(batch))
+	for i, p := range batch {
+		writes[i] = p.write
+	}
+	outcomes, err := ln.store.Append(context.Background(), ln.id, writes)
+	switch rolledBack := errors.Is(err, store.ErrRolledBack); {
+	case err == nil:
+		ln.apply(commitsOf(writes, outcomes))
+	case rolledBack && len(batch) > 1:
+		// One write may be to blame, and must not take the others with it.
+		for i := range batch {
+			ln.flush(batch[i : i+1])
+		}
+		return
+	case !rolledBack:
+		ln.doubts.Add(1)
+		err = fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	}
+	for i, p := range batch {
+		if p.err = err; err == nil {
+			p.outcome = outcomes[i]
+		}
+		close(p.done)
+	}
+}
+
+func commitsOf(writes []*store.Write, outcomes []store.Outcome) []store.Commit {
+	commits := make([]store.Commit, 0, len(writes))
+	for i, w := range writes {
+		if outcomes[i].Seq == 0 {
+			continue
+		}
+		commit := store.Commit{Header: w.Header, Seq: outcomes[i].Seq}
+		for _, change := range w.Changes {
+			change.Seq = commit.Seq
+			commit.Rows = append(commit.Rows, change.Row)
+		}
+		commits = append(commits, commit)
+	}
+	return commits
+}

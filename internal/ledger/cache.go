@@ -1,0 +1,85 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// The cache holds, for some keys, the newest row at or past the line's cursor,
+// tombstones and absences included. Such a row is therefore right for every
+// snapshot from its own commit up to the cursor.
+type cacheKey struct {
+	line       store.LineID
+	generation uint64
+	store.Key
+}
+
+func newCache(bytes uint64) *otter.Cache[cacheKey, *Entry] {
+	return otter.Must(&otter.Options[cacheKey, *Entry]{
+		MaximumWeight: bytes,
+		Weigher: func(k cacheKey, e *Entry) uint32 {
+			const overhead = 400
+			return uint32(overhead + len(k.Parent) + len(k.Name) + 2*len(e.Body)) // The body is also kept decoded.
+		},
+	})
+}
+
+// fill is a read on its way from the store to the cache. A commit to its key
+// spoils it; otherwise the old row could replace the new.
+type fill struct{ spoiled bool }
+
+// remember caches a row from the commit after the cursor. The caller holds mu.
+func (ln *line) remember(generation uint64, row store.Row) {
+	for _, f := range ln.fills[row.Key] {
+		f.spoiled = true
+	}
+	ln.cache.Set(cacheKey{ln.id, generation, row.Key}, &Entry{Row: row})
+}
+
+// get returns the row for key, perhaps a dead one, as of an earlier cursor.
+func (ln *line) get(ctx context.Context, at *cursor, key store.Key) (*Entry, error) {
+	newest, ok := ln.cache.GetIfPresent(cacheKey{ln.id, at.generation, key})
+	if !ok {
+		var err error
+		if newest, err = ln.fetch(ctx, at.generation, key); err != nil {
+			return nil, err
+		}
+	}
+	if newest != nil && newest.Seq <= at.Seq {
+		return newest, nil
+	}
+	row, err := ln.store.Get(ctx, ln.id, at.Seq, key)
+	return &Entry{Row: row}, err
+}
+
+// fetch reads key at the cursor and caches it. It returns nil if generation has ended.
+func (ln *line) fetch(ctx context.Context, generation uint64, key store.Key) (*Entry, error) {
+	ln.mu.Lock()
+	now, mine := ln.cursor.Load(), &fill{}
+	if now.generation != generation {
+		ln.mu.Unlock()
+		return nil, nil
+	}
+	ln.fills[key] = append(ln.fills[key], mine)
+	ln.mu.Unlock()
+
+	row, err := ln.store.Get(ctx, ln.id, now.Seq, key)
+
+	ln.mu.Lock()
+	defer ln.mu.Unlock()
+	if ln.fills[key] = slices.DeleteFunc(ln.fills[key], func(f *fill) bool { return f == mine }); len(ln.fills[key]) == 0 {
+		delete(ln.fills, key)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entry := &Entry{Row: row}
+	if !mine.spoiled {
+		ln.cache.Set(cacheKey{ln.id, generation, key}, entry)
+	}
+	return entry, nil
+}

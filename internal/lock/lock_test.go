@@ -1,0 +1,88 @@
+package lock
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+)
+
+func mustLock(t *testing.T, tree *Tree, paths ...Path) func() {
+	t.Helper()
+	unlock, err := tree.Lock(t.Context(), paths...)
+	if err != nil {
+		t.Error(err)
+		return func() {}
+	}
+	return unlock
+}
+
+func TestWhoWaits(t *testing.T) {
+	for name, c := range map[string]struct {
+		held, wanted Path
+		waits        bool
+	}{
+		"same entry":        {Path{"a", "t"}, Path{"a", "t"}, true},
+		"parent of held":    {Path{"a", "t"}, Path{"a"}, true},
+		"child of held":     {Path{"a"}, Path{"a", "t"}, true},
+		"sibling":           {Path{"a", "t"}, Path{"a", "u"}, false},
+		"same text, joined": {Path{"a", "b"}, Path{"ab"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var tree Tree
+				unlock := mustLock(t, &tree, c.held)
+				got := make(chan struct{}, 1)
+				go func() {
+					mustLock(t, &tree, c.wanted)()
+					got <- struct{}{}
+				}()
+				synctest.Wait()
+				if waits := len(got) == 0; waits != c.waits {
+					t.Errorf("waits = %v, want %v", waits, c.waits)
+				}
+				unlock()
+				<-got
+				if len(tree.nodes) != 0 {
+					t.Errorf("%d nodes are left", len(tree.nodes))
+				}
+			})
+		})
+	}
+}
+
+// Both callers queue behind a holder of a and b. Taken in the order given, each
+// would get one lock and wait for the other, which synctest reports as a deadlock.
+func TestOppositeOrdersDoNotDeadlock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tree Tree
+		unlock := mustLock(t, &tree, Path{"a"}, Path{"b"})
+		var wg sync.WaitGroup
+		wg.Go(func() { mustLock(t, &tree, Path{"a"}, Path{"b"})() })
+		wg.Go(func() { mustLock(t, &tree, Path{"b"}, Path{"a"}, Path{"a", "x"})() })
+		synctest.Wait()
+		unlock()
+		wg.Wait()
+	})
+}
+
+func TestCancelledWaiterHoldsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tree Tree
+		unlock := mustLock(t, &tree, Path{"b"})
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			synctest.Wait()
+			cancel()
+		}()
+		if _, err := tree.Lock(ctx, Path{"a"}, Path{"b"}); !errors.Is(err, context.Canceled) {
+			t.Fatalf("Lock = %v, want context.Canceled", err)
+		}
+		mustLock(t, &tree, Path{"a"})()
+		unlock()
+		if len(tree.nodes) != 0 {
+			t.Errorf("%d nodes are left", len(tree.nodes))
+		}
+	})
+}

@@ -1,0 +1,88 @@
+package store
+
+import "time"
+
+// LineID names a line: a run of commits numbered 1, 2, 3 without gaps.
+type LineID int64
+
+// Root is the line that every store has from the start.
+const Root LineID = 1
+
+// Seq is a commit's number on its line. 0 is the empty line.
+type Seq int64
+
+// Kind says what an entry is. The store only compares kinds.
+type Kind string
+
+// Key names an entry on a line. Both parts are UTF-8 without NUL, and compare bytewise.
+type Key struct {
+	Parent string
+	Name   string
+}
+
+// Row is an entry as one commit left it. Rows are never edited.
+type Row struct {
+	Key
+	Seq     Seq  // the commit that wrote it, which is its version
+	Dead    bool // a tombstone; the fields below are empty
+	Kind    Kind
+	ID      string // survives renames
+	Creator string
+	Body    []byte // JSON
+}
+
+// Head identifies a line's newest commit. It is zero for an empty line.
+type Head struct {
+	Seq Seq
+	ID  string
+}
+
+// Header is what a commit says about itself.
+type Header struct {
+	ID      string
+	Author  string
+	Time    time.Time // kept to the microsecond
+	Message string
+}
+
+// Commit is one step of a line.
+type Commit struct {
+	Header
+	Seq  Seq
+	Rows []Row // in order of key
+}
+
+// Query selects a page of one parent's children.
+type Query struct {
+	Parent string
+	Kind   Kind   // empty for every kind
+	After  string // only names above this one
+	Limit  int    // at least 1
+}
+
+// Claimant is a live entry that claims a directory.
+type Claimant struct {
+	Line LineID
+	Row  Row
+}
+
+// Receipt records the answer to a request, so that a repeat gets the same one.
+type Receipt struct {
+	Scope       string
+	Key         string
+	Fingerprint string // of the request
+	Result      []byte // JSON
+	Time        time.Time
+	Seq         Seq // set by the store: the commit made with it, or 0
+}
+
+// JobID numbers jobs. A later job on one subject has a higher number.
+type JobID int64
+
+// Job is work that a commit leaves to be done, and that survives a restart.
+type Job struct {
+	ID      JobID // set by the store
+	Subject string
+	Body    []byte // JSON
+	Done    bool
+}

@@ -1,0 +1,177 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+const (
+	selectHead = `SELECT head, commit_id FROM lines WHERE id = ?`
+	updateHead = `UPDATE lines SET head = ?, commit_id = ? WHERE id = ?`
+
+	keyWritten   = `SELECT EXISTS (SELECT 1 FROM keys WHERE line = ? AND parent = ? AND name = ? AND seq > ?)`
+	keyReplaced  = `SELECT EXISTS (SELECT 1 FROM keys WHERE line = ? AND parent = ? AND name = ? AND seq > ? AND (dead OR id <> ?))`
+	childExists  = `SELECT EXISTS (SELECT 1 FROM keys INDEXED BY live_keys WHERE line = ? AND parent = ? AND dead = 0)`
+	jobAdded     = `SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = ? AND id > ?)`
+	receiptTaken = `SELECT EXISTS (SELECT 1 FROM receipts WHERE scope = ? AND key = ?)`
+
+	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message) VALUES (?, ?, ?, ?, ?, ?)`
+	insertEntry  = `INSERT INTO entries (line, parent, name, seq, kind, id, creator, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
+	upsertKey    = `INSERT INTO keys (line, parent, name, seq, dead, kind, id) VALUES (?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET seq = excluded.seq, dead = excluded.dead, kind = excluded.kind, id = excluded.id`
+	deleteClaims  = `DELETE FROM claims WHERE line = ? AND parent = ? AND name = ?`
+	insertClaim   = `INSERT OR IGNORE INTO claims (line, parent, name, dir) VALUES (?, ?, ?, ?)`
+	insertReceipt = `INSERT INTO receipts (scope, key, fingerprint, result, seq, time_us) VALUES (?, ?, ?, ?, ?, ?)`
+	insertJob     = `INSERT INTO jobs (subject, body) VALUES (?, ?) RETURNING id`
+)
+
+var appendStatements = []string{
+	selectHead, updateHead, keyWritten, keyReplaced, childExists, jobAdded, receiptTaken,
+	insertCommit, insertEntry, upsertKey, deleteClaims, insertClaim, insertReceipt, insertJob,
+}
+
+// CreateLine implements store.Store.
+func (s *Store) CreateLine(ctx context.Context) (store.LineID, error) {
+	result, err := s.writer.db.ExecContext(ctx, `INSERT INTO lines DEFAULT VALUES`)
+	if err != nil {
+		return 0, err
+	}
+	id, err := result.LastInsertId()
+	return store.LineID(id), err
+}
+
+// Append implements store.Store. The database's one write lock stands for the line's.
+func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.Write) ([]store.Outcome, error) {
+	// A local transaction is short, and interrupting it could only blur its outcome.
+	ctx = context.WithoutCancel(ctx)
+	tx, err := s.writer.db.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, err)
+	}
+	b := &batch{ctx: ctx, pool: s.writer, tx: tx, line: line}
+	outcomes := b.run(writes)
+	if b.err != nil {
+		_ = tx.Rollback() // SQLite has often done so already, and COMMIT is never sent.
+		return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, b.err)
+	}
+	// After a failed flush the log may still hold the commit, so this error promises nothing.
+	if err := tx.Commit(); err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
+
+// batch is one transaction. After its first error it runs no more statements,
+// because SQLite may have rolled back, and they would then commit on their own.
+type batch struct {
+	ctx  context.Context
+	pool *pool
+	tx   *sql.Tx
+	line store.LineID
+	head store.Head
+	err  error
+}
+
+func (b *batch) run(writes []*store.Write) []store.Outcome {
+	b.scan(selectHead, []any{b.line}, &b.head.Seq, &b.head.ID)
+	if errors.Is(b.err, sql.ErrNoRows) {
+		b.err = fmt.Errorf("line %d: %w", b.line, store.ErrNoLine)
+	}
+	start := b.head.Seq
+	outcomes := make([]store.Outcome, len(writes))
+	for i, w := range writes {
+		if w.Receipt != nil && b.exists(receiptTaken, w.Receipt.Scope, w.Receipt.Key) {
+			outcomes[i].Duplicate = true
+		} else if outcomes[i].Failed = b.failedCheck(w); outcomes[i].Failed == nil {
+			outcomes[i] = b.insert(w)
+		}
+	}
+	if b.head.Seq != start {
+		b.exec(updateHead, b.head.Seq, b.head.ID, b.line)
+	}
+	return outcomes
+}
+
+func (b *batch) failedCheck(w *store.Write) *store.Check {
+	for i, c := range w.Checks {
+		var broken bool
+		switch c.Kind {
+		case store.Unchanged:
+			broken = b.exists(keyWritten, b.line, c.Key.Parent, c.Key.Name, w.Base)
+		case store.Alive:
+			broken = b.exists(keyReplaced, b.line, c.Key.Parent, c.Key.Name, w.Base, c.ID)
+		case store.Empty:
+			broken = b.exists(childExists, b.line, c.Key.Parent)
+		case store.NoNewJob:
+			broken = b.exists(jobAdded, c.ID, c.Job)
+		default:
+			b.err = fmt.Errorf("unknown kind of check %d", c.Kind)
+		}
+		if broken {
+			return &w.Checks[i]
+		}
+	}
+	return nil
+}
+
+func (b *batch) insert(w *store.Write) (out store.Outcome) {
+	if len(w.Changes) > 0 {
+		h := w.Header
+		b.head = store.Head{Seq: b.head.Seq + 1, ID: h.ID}
+		out.Seq = b.head.Seq
+		b.exec(insertCommit, b.line, out.Seq, h.ID, h.Author, h.Time.UnixMicro(), h.Message)
+	}
+	for _, c := range w.Changes {
+		body := sql.NullString{String: string(c.Body), Valid: !c.Dead}
+		b.exec(insertEntry, b.line, c.Parent, c.Name, out.Seq, c.Kind, c.ID, c.Creator, body)
+		b.exec(upsertKey, b.line, c.Parent, c.Name, out.Seq, c.Dead, c.Kind, c.ID)
+		if c.Dead || c.Claims != nil {
+			b.exec(deleteClaims, b.line, c.Parent, c.Name)
+		}
+		for _, dir := range c.Claims {
+			b.exec(insertClaim, b.line, c.Parent, c.Name, dir)
+		}
+	}
+	if r := w.Receipt; r != nil {
+		b.exec(insertReceipt, r.Scope, r.Key, r.Fingerprint, string(r.Result), out.Seq, r.Time.UnixMicro())
+	}
+	for _, job := range w.Jobs {
+		var id store.JobID
+		b.scan(insertJob, []any{job.Subject, string(job.Body)}, &id)
+		out.Jobs = append(out.Jobs, id)
+	}
+	return out
+}
+
+// statement returns nil once the batch has failed.
+func (b *batch) statement(query string) *sql.Stmt {
+	var stmt *sql.Stmt
+	if b.err == nil {
+		stmt, b.err = b.pool.statement(b.ctx, query)
+	}
+	if b.err != nil {
+		return nil
+	}
+	return b.tx.StmtContext(b.ctx, stmt)
+}
+
+func (b *batch) exec(query string, args ...any) {
+	if stmt := b.statement(query); stmt != nil {
+		_, b.err = stmt.ExecContext(b.ctx, args...)
+	}
+}
+
+func (b *batch) scan(query string, args []any, into ...any) {
+	if stmt := b.statement(query); stmt != nil {
+		b.err = stmt.QueryRowContext(b.ctx, args...).Scan(into...)
+	}
+}
+
+func (b *batch) exists(query string, args ...any) (found bool) {
+	b.scan(query, args, &found)
+	return found
+}

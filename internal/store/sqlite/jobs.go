@@ -1,0 +1,43 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+func scanJob(rows *sql.Rows) (store.Job, error) {
+	var j store.Job
+	err := rows.Scan(&j.ID, &j.Subject, &j.Body, &j.Done)
+	return j, err
+}
+
+// PendingJobs implements store.Store.
+func (s *Store) PendingJobs(ctx context.Context) ([]store.Job, error) {
+	return collect(ctx, s.reader, scanJob, `SELECT id, subject, body, done FROM jobs WHERE done = 0 ORDER BY id`)
+}
+
+// JobsOn implements store.Store.
+func (s *Store) JobsOn(ctx context.Context, subject string) ([]store.Job, error) {
+	return collect(ctx, s.reader, scanJob, `SELECT id, subject, body, done FROM jobs
+		WHERE subject = ?1 AND (done = 0 OR id = (SELECT max(id) FROM jobs WHERE subject = ?1)) ORDER BY id`, subject)
+}
+
+// FinishJob implements store.Store. A subject keeps its newest job, which the
+// NoNewJob check needs, and loses its older finished ones.
+func (s *Store) FinishJob(ctx context.Context, id store.JobID) error {
+	tx, err := s.writer.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.ExecContext(ctx, `UPDATE jobs SET done = 1 WHERE id = ?`, id); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM jobs
+		WHERE subject = (SELECT subject FROM jobs WHERE id = ?1) AND done = 1 AND id < ?1`, id); err != nil {
+		return err
+	}
+	return tx.Commit()
+}

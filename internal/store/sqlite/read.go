@@ -1,0 +1,121 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+const rowColumns = `e.parent, e.name, e.seq, e.kind, e.id, e.creator, e.body`
+
+// scanRowAfter scans the leading columns into lead, and then rowColumns.
+func scanRowAfter(rows *sql.Rows, lead ...any) (store.Row, error) {
+	var r store.Row
+	err := rows.Scan(append(lead, &r.Parent, &r.Name, &r.Seq, &r.Kind, &r.ID, &r.Creator, &r.Body)...)
+	r.Dead = r.Body == nil
+	return r, err
+}
+
+func scanRow(rows *sql.Rows) (store.Row, error) { return scanRowAfter(rows) }
+
+// Head implements store.Store.
+func (s *Store) Head(ctx context.Context, line store.LineID) (store.Head, error) {
+	heads, err := collect(ctx, s.reader, func(rows *sql.Rows) (h store.Head, err error) {
+		err = rows.Scan(&h.Seq, &h.ID)
+		return h, err
+	}, selectHead, line)
+	if err != nil {
+		return store.Head{}, err
+	}
+	if len(heads) == 0 {
+		return store.Head{}, fmt.Errorf("line %d: %w", line, store.ErrNoLine)
+	}
+	return heads[0], nil
+}
+
+// Log implements store.Store.
+func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
+	var log []store.Commit
+	_, err := collect(ctx, s.reader, func(rows *sql.Rows) (struct{}, error) {
+		var h store.Header
+		var micros int64
+		row, err := scanRowAfter(rows, &h.ID, &h.Author, &micros, &h.Message)
+		if len(log) == 0 || log[len(log)-1].Seq != row.Seq {
+			h.Time = time.UnixMicro(micros).UTC()
+			log = append(log, store.Commit{Header: h, Seq: row.Seq})
+		}
+		last := &log[len(log)-1]
+		last.Rows = append(last.Rows, row)
+		return struct{}{}, err
+	}, `SELECT c.id, c.author, c.time_us, c.message, `+rowColumns+`
+		FROM commits c JOIN entries e INDEXED BY entries_by_commit ON e.line = c.line AND e.seq = c.seq
+		WHERE c.line = ?1 AND c.seq > ?2 AND c.seq <= ?2 + ?3
+		ORDER BY c.seq, e.parent, e.name`, line, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return log, nil
+}
+
+// Get implements store.Store.
+func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
+	rows, err := collect(ctx, s.reader, scanRow, `SELECT `+rowColumns+` FROM entries e INDEXED BY entries_by_key
+		WHERE line = ? AND parent = ? AND name = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, line, key.Parent, key.Name, at)
+	if err != nil || len(rows) == 0 {
+		return store.Row{Key: key, Dead: true}, err
+	}
+	return rows[0], nil
+}
+
+// A page's candidates are the first names that are live now and untouched since
+// the snapshot, and every name written since. Its cost therefore depends on the
+// page and the snapshot's age, and not on the length of the history.
+func listQuery(liveKeys, ofKind string) string {
+	return `SELECT ` + rowColumns + ` FROM (
+			SELECT name FROM (
+				SELECT name FROM ` + liveKeys + `
+				WHERE line = ?1 AND parent = ?3 AND dead = 0 AND name > ?4 AND seq <= ?2 AND ` + ofKind + `
+				ORDER BY name LIMIT ?5)
+			UNION
+			SELECT name FROM entries INDEXED BY entries_by_commit WHERE line = ?1 AND seq > ?2 AND parent = ?3 AND name > ?4
+		) k CROSS JOIN entries e INDEXED BY entries_by_key ON e.line = ?1 AND e.parent = ?3 AND e.name = k.name
+		AND e.seq = (SELECT max(seq) FROM entries INDEXED BY entries_by_key WHERE line = ?1 AND parent = ?3 AND name = k.name AND seq <= ?2)
+		WHERE e.body IS NOT NULL AND ` + ofKind + ` ORDER BY e.name LIMIT ?5`
+}
+
+var (
+	listOneKind  = listQuery("keys INDEXED BY live_keys", "kind = ?6")
+	listAllKinds = listQuery("keys", "?6 = ''")
+)
+
+// List implements store.Store.
+func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q store.Query) ([]store.Row, error) {
+	query := listOneKind
+	if q.Kind == "" {
+		query = listAllKinds
+	}
+	return collect(ctx, s.reader, scanRow, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
+}
+
+// Claimants implements store.Store.
+func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, error) {
+	above, err := json.Marshal(store.Ancestors(dir))
+	if err != nil {
+		return nil, err
+	}
+	// "0" follows "/", so the range holds exactly the strings that start with dir.
+	end := dir[:len(dir)-1] + "0"
+	return collect(ctx, s.reader, func(rows *sql.Rows) (c store.Claimant, err error) {
+		c.Row, err = scanRowAfter(rows, &c.Line)
+		return c, err
+	}, `SELECT e.line, `+rowColumns+` FROM (
+			SELECT line, parent, name FROM claims INDEXED BY claims_by_dir WHERE dir >= ? AND dir < ?
+			UNION
+			SELECT line, parent, name FROM claims INDEXED BY claims_by_dir WHERE dir IN (SELECT value FROM json_each(?))
+		) c CROSS JOIN keys k USING (line, parent, name) CROSS JOIN entries e USING (line, parent, name, seq)
+		ORDER BY e.line, e.parent, e.name`, dir, end, string(above))
+}

@@ -1,0 +1,63 @@
+package store
+
+// Write is one optimistic transaction. It lands whole if every check holds and
+// its receipt's key is free, and otherwise leaves nothing.
+type Write struct {
+	Header  Header
+	Base    Seq // the snapshot that the checks were read from
+	Checks  []Check
+	Changes []Change // at most one for each key; with none, no commit is made
+	Receipt *Receipt
+	Jobs    []Job
+}
+
+// Change puts or deletes an entry. The store sets the row's Seq.
+type Change struct {
+	Row
+	// Claims replaces the directories in which the entry may have files; each
+	// ends in a slash. Nil keeps the present ones. A tombstone has none.
+	Claims []string
+}
+
+// CheckKind is a way in which a write depends on what it read.
+type CheckKind int
+
+const (
+	// Unchanged holds if no commit after Base wrote Key. It covers both "this
+	// version" and "absent", and fails for a value that changed and changed back.
+	Unchanged CheckKind = iota + 1
+	// Alive holds if Key, live at Base with the given ID, is so still. Its body may have changed.
+	Alive
+	// Empty holds if Key.Parent, childless at Base, is so still.
+	Empty
+	// NoNewJob holds if no job on the subject ID is numbered above Job.
+	NoNewJob
+)
+
+// Check is one thing that must still be true for a write to land.
+type Check struct {
+	Kind CheckKind
+	Key  Key
+	ID   string
+	Job  JobID
+}
+
+// Outcome is the verdict on one write. If Duplicate or Failed is set, nothing of it was stored.
+type Outcome struct {
+	Duplicate bool    // its receipt's key was taken; judged before the checks
+	Failed    *Check  // the first check that did not hold
+	Seq       Seq     // its commit; 0 if it made none
+	Jobs      []JobID // the numbers of its jobs, in order
+}
+
+// Ancestors returns each prefix of dir that ends in a slash, without dir itself.
+// A store uses it to find the claims above a directory.
+func Ancestors(dir string) []string {
+	var above []string
+	for i := range len(dir) - 1 {
+		if dir[i] == '/' {
+			above = append(above, dir[:i+1])
+		}
+	}
+	return above
+}
