@@ -53,6 +53,9 @@ func (b *builder) addSpec(s *spec) error {
 	}
 	isNew, err := b.specs.add(s.fingerprint, 0, func(id int) (*spec, error) {
 		fields := s.fields
+		if slices.ContainsFunc(fields, func(f partitionField) bool { return current.isNameless(f.sourceID) }) {
+			return nil, invalid("Cannot partition by a column with an empty name")
+		}
 		if s.unnumbered > 0 && b.next.formatVersion > 1 {
 			fields = b.numberPartitionFields(fields)
 		}
@@ -147,6 +150,9 @@ func (b *builder) addSortOrder(o *sortOrder) error {
 		return err
 	}
 	isNew, err := b.sortOrders.add(o.fingerprint, unsortedID+1, func(id int) (*sortOrder, error) {
+		if slices.ContainsFunc(o.fields, func(f sortField) bool { return current.isNameless(f.sourceID) }) {
+			return nil, invalid("Cannot sort by a column with an empty name")
+		}
 		if len(o.fields) == 0 {
 			id = unsortedID
 		}

@@ -96,7 +96,7 @@ func (d *document) index() (compact bool, err error) {
 		if d.data[start] <= ' ' {
 			return false, nil
 		}
-		end = int32(decoder.InputOffset()) //nolint:gosec // parse bounds the length.
+		end = int32(decoder.InputOffset()) // parse bounds the length.
 		switch d.data[start] {
 		case '{', '[':
 			d.tokens = append(d.tokens, token{start: start, height: 1})

@@ -120,7 +120,7 @@ func (d *draft[K, V]) remove(key K) bool {
 	return ok
 }
 
-// result returns the list as it stands. The draft must not be written afterwards.
+// result returns the list as it stands. A later write to the draft may change it.
 func (d *draft[K, V]) result() []V {
 	if !d.holes {
 		return d.items

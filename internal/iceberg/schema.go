@@ -190,6 +190,12 @@ func (s *schema) checkIDs() error {
 	return nil
 }
 
+// isNameless reports whether Java would fail to look the column up by name.
+func (s *schema) isNameless(id int) bool {
+	c := s.columns().byID[id]
+	return c != nil && c.parent == nil && c.name == ""
+}
+
 func (s *schema) withID(id int) *schema {
 	if s.id == id {
 		return s

@@ -25,7 +25,7 @@ func unsorted() *sortOrder {
 }
 
 func readSortOrder(n node) *sortOrder {
-	o := &sortOrder{}
+	o := &sortOrder{identity: identity{id: readAssignedID(n, "order-id")}}
 	o.fields = list(n.get("fields"), func(field node) sortField {
 		return sortField{
 			sourceID:  field.get("source-id").integer(),
@@ -34,10 +34,8 @@ func readSortOrder(n node) *sortOrder {
 			nullOrder: readChoice(field.get("null-order"), "nulls-first", "nulls-last"),
 		}
 	})
-	if !n.inRequest() {
-		if o.id = n.get("order-id").integer(); (o.id == unsortedID) != (len(o.fields) == 0) {
-			n.fail("Invalid sort order %d: the unsorted order, and no other, must have ID 0", o.id)
-		}
+	if !n.inRequest() && (o.id == unsortedID) != (len(o.fields) == 0) {
+		n.fail("Invalid sort order %d: the unsorted order, and no other, must have ID 0", o.id)
 	}
 	o.raw, o.fingerprint = n.keep(), describeSorting(o.fields)
 	return o

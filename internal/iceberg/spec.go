@@ -27,11 +27,7 @@ func (f partitionField) String() string {
 }
 
 func readSpec(n node) *spec {
-	s := &spec{}
-	if !n.inRequest() {
-		s.id = n.get("spec-id").integer()
-	}
-	names := map[string]bool{}
+	s := &spec{identity: identity{id: readAssignedID(n, "spec-id")}}
 	for field := range n.get("fields").elements() {
 		f := partitionField{
 			id:        firstPartitionFieldID + len(s.fields),
@@ -45,16 +41,18 @@ func readSpec(n node) *spec {
 			field.set("field-id", number(f.id))
 			s.unnumbered++
 		}
-		if f.name == "" {
-			n.fail("Cannot use empty partition name")
-		} else if names[f.name] {
-			n.fail("Cannot use partition name more than once: %s", f.name)
-		}
-		names[f.name] = true
 		s.fields = append(s.fields, f)
 	}
 	s.raw, s.fingerprint = n.keep(), describePartitioning(s.fields)
 	return s
+}
+
+// readAssignedID reads an id that the server chooses, so a request may leave it out.
+func readAssignedID(n node, name string) int {
+	if id, ok := n.omittable(name); ok || !n.inRequest() {
+		return id.integer()
+	}
+	return 0
 }
 
 // readNumberedSpec reads a spec whose field ids will be used, so it must give all or none.
@@ -99,7 +97,15 @@ func (s *spec) lastFieldID() int {
 // checkReadable applies what Java asks of every spec in a file, even an old one
 // that names dropped columns.
 func (s *spec) checkReadable(current *schema) error {
+	names := map[string]bool{}
 	for _, f := range s.fields {
+		if f.name == "" {
+			return invalid("Cannot use empty partition name")
+		}
+		if names[f.name] {
+			return invalid("Cannot use partition name more than once: %s", f.name)
+		}
+		names[f.name] = true
 		source := current.columns().byID[f.sourceID]
 		if source == nil {
 			continue
