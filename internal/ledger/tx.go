@@ -16,7 +16,8 @@ type Tx struct {
 	write    store.Write
 	checked  map[store.Check]bool
 	staged   map[store.Key]int // index into write.Changes
-	undo     []func()
+	onAbort  []func()
+	onCommit []func()
 }
 
 func newTx(snapshot Snapshot) *Tx {
@@ -138,10 +139,13 @@ func (tx *Tx) SetReceipt(r *store.Receipt) { tx.write.Receipt = r }
 
 // OnAbort runs f once this attempt is certain never to land. It does not run
 // when the outcome is unknown, so it may delete what only the commit would need.
-func (tx *Tx) OnAbort(f func()) { tx.undo = append(tx.undo, f) }
+func (tx *Tx) OnAbort(f func()) { tx.onAbort = append(tx.onAbort, f) }
 
-func (tx *Tx) abort() {
-	for _, f := range tx.undo {
+// OnCommit runs f once this attempt is known to have landed.
+func (tx *Tx) OnCommit(f func()) { tx.onCommit = append(tx.onCommit, f) }
+
+func runAll(hooks []func()) {
+	for _, f := range hooks {
 		f()
 	}
 }

@@ -77,7 +77,7 @@ func (l *Ledger) attempt(ctx context.Context, req Request, decide func(*Tx) erro
 	tx := newTx(snapshot)
 	defer func() {
 		if lost != nil || err != nil && !errors.Is(err, ErrUnknownOutcome) {
-			tx.abort()
+			runAll(tx.onAbort)
 		}
 	}()
 	if err := decide(tx); err != nil {
@@ -96,6 +96,7 @@ func (l *Ledger) attempt(ctx context.Context, req Request, decide func(*Tx) erro
 	if err != nil || outcome.Failed != nil {
 		return Result{}, outcome.Failed, err
 	}
+	runAll(tx.onCommit)
 	for i, id := range outcome.Jobs {
 		w.Jobs[i].ID = id
 	}

@@ -1,0 +1,62 @@
+package icebergrest
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
+
+// The operations here are the same for tables and for views.
+
+func exists(q *request) error {
+	return q.done(q.branch.Exists(q.Context(), q.kind, q.path))
+}
+
+func load(q *request) error {
+	which := catalog.AllSnapshots
+	switch value := q.query.Get("snapshots"); strings.ToLower(value) {
+	case "", "all":
+	case "refs":
+		which = catalog.RefSnapshots
+	default:
+		return badRequest("snapshots must be all or refs, not %.30q", value)
+	}
+	m, err := q.branch.Load(q.Context(), q.kind, q.path, which)
+	if err == nil && q.hasTag(m.Tag) {
+		q.setTag(m.Tag)
+		q.w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	return q.sendMetadata(m, err, withConfig)
+}
+
+func register(q *request) error {
+	var body struct {
+		Name      *text `json:"name"`
+		Location  *text `json:"metadata-location"`
+		Overwrite bool  `json:"overwrite"`
+	}
+	if err := q.decode(&body); err != nil {
+		return err
+	}
+	if err := require(member{"name", body.Name != nil}, member{"metadata-location", body.Location != nil}); err != nil {
+		return err
+	}
+	m, err := q.branch.Register(q.Context(), q.kind, q.path.Child(string(*body.Name)), string(*body.Location), body.Overwrite)
+	return q.sendMetadata(m, err, withConfig)
+}
+
+func rename(q *request) error {
+	var body struct {
+		Source      *identifier `json:"source"`
+		Destination *identifier `json:"destination"`
+	}
+	if err := q.decode(&body); err != nil {
+		return err
+	}
+	if err := require(member{"source", body.Source != nil}, member{"destination", body.Destination != nil}); err != nil {
+		return err
+	}
+	return q.done(q.branch.Rename(q.Context(), q.kind, body.Source.path(), body.Destination.path()))
+}

@@ -1,0 +1,85 @@
+package icebergrest
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
+
+// levelSeparator joins a namespace's levels in a URL.
+const levelSeparator = "\x1f"
+
+// identifier names a table or a view in a body.
+type identifier struct {
+	Namespace texts `json:"namespace"`
+	Name      text  `json:"name"`
+}
+
+func (id *identifier) path() catalog.Path {
+	return catalog.Path(id.Namespace.plain()).Child(string(id.Name))
+}
+
+// resolvePath decodes the namespace, and the table or view, that the URL names.
+func (q *request) resolvePath(segments []string) (err error) {
+	if len(segments) < 2 || segments[0] != "namespaces" {
+		return nil
+	}
+	q.path, err = q.resolveSegment(segments[1], catalog.Namespace, func(name string) catalog.Path {
+		return strings.Split(name, levelSeparator)
+	})
+	if err == nil && len(segments) > 3 {
+		q.path, err = q.resolveSegment(segments[3], q.kind, q.path.Child)
+	}
+	return err
+}
+
+// resolveSegment settles what a bare "+" means. To Java's client, up to 1.11, it
+// is a space; to others it is a plus. The way that the rest of the segment is
+// escaped, or the client's name, usually tells. Only when neither does is it a
+// plus unless the name exists with spaces alone.
+func (q *request) resolveSegment(segment string, kind catalog.Kind, toPath func(string) catalog.Path) (catalog.Path, error) {
+	literal, err := url.PathUnescape(segment)
+	if err != nil {
+		return nil, badRequest("Malformed path: %v", err)
+	}
+	if !strings.Contains(segment, "+") || strings.Contains(segment, "%20") || strings.HasPrefix(q.UserAgent(), "GoIceberg") {
+		return toPath(literal), nil
+	}
+	spaced, _ := url.QueryUnescape(segment)
+	if strings.Contains(strings.ToUpper(segment), "%2B") || strings.HasPrefix(q.Header.Get("X-Client-Version"), "Apache Iceberg") {
+		return toPath(spaced), nil
+	}
+	return q.whicheverExists(kind, toPath(literal), toPath(spaced))
+}
+
+// parent reads the parameter of that name. PyIceberg escapes it twice.
+func (q *request) parent() (catalog.Path, error) {
+	value := q.query.Get("parent")
+	if value == "" {
+		return nil, nil
+	}
+	once := strings.Split(value, levelSeparator)
+	decoded, err := url.PathUnescape(value)
+	twice := strings.Split(decoded, levelSeparator)
+	switch {
+	case err != nil || slices.Equal(once, twice):
+		return once, nil //nolint:nilerr // A name that cannot be unescaped again was escaped once.
+	case strings.HasPrefix(q.UserAgent(), "PyIceberg"):
+		return q.whicheverExists(catalog.Namespace, twice, once)
+	}
+	return q.whicheverExists(catalog.Namespace, once, twice)
+}
+
+// whicheverExists returns likely, unless only other exists.
+func (q *request) whicheverExists(kind catalog.Kind, likely, other catalog.Path) (catalog.Path, error) {
+	for _, path := range []catalog.Path{likely, other} {
+		var absent *catalog.Error
+		if err := q.branch.Exists(q.Context(), kind, path); !errors.As(err, &absent) {
+			return path, err
+		}
+	}
+	return likely, nil
+}

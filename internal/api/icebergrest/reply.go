@@ -1,0 +1,104 @@
+package icebergrest
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
+
+var contentType = []string{"application/json"}
+
+func startBody(w http.ResponseWriter, status, length int) {
+	header := w.Header()
+	header["Content-Type"] = contentType
+	header["Content-Length"] = []string{strconv.Itoa(length)}
+	w.WriteHeader(status)
+}
+
+// sendJSON writes nil maps and slices as {} and [], which clients need. It
+// ignores a failure to write: the client has gone, and there is nobody to tell.
+func sendJSON(w http.ResponseWriter, status int, value any) error {
+	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	startBody(w, status, len(body))
+	_, _ = w.Write(body)
+	return nil
+}
+
+func (q *request) sendJSON(value any) error { return sendJSON(q.w, http.StatusOK, value) }
+
+// done answers 204 unless err is set.
+func (q *request) done(err error) error {
+	if err == nil {
+		q.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+// setTag assigns the header's key directly. Header.Set would spell it "Etag",
+// which Java's client, up to 1.11, does not find.
+func (q *request) setTag(tag string) {
+	if tag != "" {
+		q.w.Header()["ETag"] = []string{`"` + tag + `"`} //nolint:staticcheck // See above.
+	}
+}
+
+// hasTag reports whether If-None-Match lists tag. Proxies may weaken it.
+func (q *request) hasTag(tag string) bool {
+	for _, header := range q.Header["If-None-Match"] {
+		for listed := range strings.SplitSeq(header, ",") {
+			listed = strings.TrimPrefix(strings.TrimSpace(listed), "W/")
+			if listed == "*" || strings.Trim(listed, `"`) == tag {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Up to this size, copying metadata into one buffer costs less than one more system call.
+const copyLimit = 64 << 10
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// The ends of the replies that carry metadata.
+const (
+	withConfig    = `,"config":{}}`
+	withoutConfig = `}`
+)
+
+// sendMetadata wraps JSON that is already rendered, unless err is set.
+func (q *request) sendMetadata(m catalog.Metadata, err error, ending string) error {
+	if err != nil {
+		return err
+	}
+	pooled := buffers.Get().(*[]byte)
+	defer buffers.Put(pooled)
+	buf := append((*pooled)[:0], '{')
+	if m.Location != "" {
+		buf, _ = jsontext.AppendQuote(append(buf, `"metadata-location":`...), m.Location) // A checked location is UTF-8.
+		buf = append(buf, ',')
+	}
+	buf = append(buf, `"metadata":`...)
+
+	q.setTag(m.Tag)
+	startBody(q.w, http.StatusOK, len(buf)+len(m.JSON)+len(ending))
+	if len(m.JSON) <= copyLimit {
+		buf = append(buf, m.JSON...)
+	} else {
+		_, _ = q.w.Write(buf)
+		_, _ = q.w.Write(m.JSON)
+		buf = buf[:0]
+	}
+	*pooled = append(buf, ending...)
+	_, _ = q.w.Write(*pooled)
+	return nil
+}

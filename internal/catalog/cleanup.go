@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/maintain"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+const deleteAfterCommitProperty = "write.metadata.delete-after-commit.enabled"
+
+// cleanup is the body of a job that deletes files. The job's subject is the
+// table's UUID. Either Purge or Expired is set.
+type cleanup struct {
+	Warehouse string   `json:"warehouse"` // of the table's catalog
+	Table     string   `json:"table"`     // for messages
+	Dirs      []string `json:"dirs"`      // nothing outside them is deleted
+	// Purge is the last metadata file of a table that was dropped.
+	Purge *file `json:"purge,omitzero"`
+	// Expired lists the metadata files that a commit pushed out of a table's log.
+	Expired []string `json:"expired,omitzero"`
+}
+
+func decodeCleanup(job store.Job) (c cleanup, err error) {
+	if err := json.Unmarshal(job.Body, &c); err != nil {
+		return c, fmt.Errorf("job %d is damaged: %w", job.ID, err)
+	}
+	return c, nil
+}
+
+// expiredFiles returns the metadata files that a commit pushes out of the log,
+// if the table asks for those to be deleted.
+func expiredFiles(baseFile string, before, after *iceberg.Table) (expired []string) {
+	if !strings.EqualFold(after.Property(deleteAfterCommitProperty), "true") {
+		return nil
+	}
+	kept := map[string]bool{baseFile: true}
+	for _, location := range after.PreviousFiles() {
+		kept[location] = true
+	}
+	for _, location := range before.PreviousFiles() {
+		if !kept[location] {
+			expired = append(expired, location)
+		}
+	}
+	return expired
+}
+
+// clean does one job. It is safe to run again from the start.
+func (s *Service) clean(ctx context.Context, job store.Job) error {
+	c, err := decodeCleanup(job)
+	if err != nil {
+		return err
+	}
+	area, err := s.area(c.Warehouse)
+	if err != nil {
+		return err
+	}
+	sweep := maintain.Sweep{Area: area, Dirs: c.Dirs, Logger: s.opts.Logger.With("table", c.Table, "job", job.ID)}
+	if sweep.Neighbours, err = s.neighbours(ctx, c.Dirs); err != nil {
+		return err
+	}
+	if c.Purge != nil {
+		err = sweep.Purge(ctx, c.Purge.Location, c.Purge.Checksum)
+	} else {
+		err = sweep.DeleteMetadata(ctx, c.Expired)
+	}
+	if err != nil {
+		return err
+	}
+	return s.ledger.FinishJob(ctx, job.ID)
+}
+
+// neighbours returns the live tables and views, in any catalog, that may have files in dirs.
+func (s *Service) neighbours(ctx context.Context, dirs []string) (found []maintain.Neighbour, err error) {
+	for _, dir := range dirs {
+		entries, err := s.ledger.Claimants(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			body, err := ledger.Decode[pointer](entry)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, maintain.Neighbour{File: body.File.Location, Checksum: body.File.Checksum, IsTable: entry.Kind == Table})
+		}
+	}
+	return found, nil
+}

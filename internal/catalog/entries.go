@@ -1,0 +1,133 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// getter reads one key, from a snapshot or in a transaction.
+type getter func(context.Context, store.Key) (*ledger.Entry, error)
+
+var missing = map[Kind]Refusal{Namespace: ErrNoNamespace, Table: ErrNoTable, View: ErrNoView}
+
+// find returns the entry of the given kind at path. An impossible name, a missing
+// namespace and an entry of another kind all mean that it does not exist: Java
+// relies on that when it tells "db.t.snapshots" from a table.
+func find(ctx context.Context, get getter, kind Kind, path Path) (*ledger.Entry, error) {
+	if path.check(kind) == nil {
+		entry, err := get(ctx, path.key())
+		if err != nil || entry != nil && entry.Kind == kind {
+			return entry, err
+		}
+	}
+	return nil, refuse(missing[kind], "%s does not exist: %s", title(kind), path)
+}
+
+// occupant prepares to put a new entry at path: its name must be legal, and its
+// namespace must outlive the commit. It returns the entry that is there now, if any.
+func occupant(ctx context.Context, tx *ledger.Tx, kind Kind, path Path) (*ledger.Entry, error) {
+	if len(path) > 1 || len(path) == 1 && kind != Namespace {
+		if _, err := find(ctx, tx.Parent, Namespace, path.Parent()); err != nil {
+			return nil, err
+		}
+	}
+	if err := path.check(kind); err != nil {
+		return nil, refuse(ErrInvalid, "Invalid %s name %.200q: %v", kind, path, err)
+	}
+	return tx.Get(ctx, path.key())
+}
+
+// reserve is occupant for a name that must be free.
+func reserve(ctx context.Context, tx *ledger.Tx, kind Kind, path Path) error {
+	taken, err := occupant(ctx, tx, kind, path)
+	if taken != nil {
+		return nameTaken(taken, kind, path)
+	}
+	return err
+}
+
+func nameTaken(by *ledger.Entry, kind Kind, path Path) error {
+	if by.Kind == kind {
+		return refuse(ErrExists, "%s already exists: %s", title(kind), path)
+	}
+	return refuse(ErrExists, "%s with same name already exists: %s", title(by.Kind), path)
+}
+
+func (b *Branch) find(ctx context.Context, kind Kind, path Path) (*ledger.Entry, error) {
+	snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
+	if err != nil {
+		return nil, err
+	}
+	return find(ctx, snapshot.Get, kind, path)
+}
+
+// Exists returns nil if there is an entry of the given kind at path. It reads no file.
+func (b *Branch) Exists(ctx context.Context, kind Kind, path Path) error {
+	_, err := b.find(ctx, kind, path)
+	return err
+}
+
+// Page selects part of a listing.
+type Page struct {
+	After string // only names above this one
+	Size  int    // 0 for all the rest
+}
+
+// List returns the names of one kind in a namespace, in bytewise order and as of
+// one commit, and whether more follow. Only namespaces are found at the top.
+func (b *Branch) List(ctx context.Context, kind Kind, namespace Path, page Page) (names []string, more bool, err error) {
+	snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(namespace) > 0 || kind != Namespace {
+		if _, err := find(ctx, snapshot.Get, Namespace, namespace); err != nil {
+			return nil, false, err
+		}
+	}
+	if page.After != "" && checkName(page.After) != nil {
+		return nil, false, refuse(ErrInvalid, "Invalid page token")
+	}
+	q := store.Query{Parent: namespace.asParent(), Kind: kind, After: page.After, Limit: page.Size + 1}
+	if page.Size == 0 {
+		q.Limit = 5000
+	}
+	for {
+		rows, err := snapshot.List(ctx, q)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, row := range rows {
+			names = append(names, row.Name)
+		}
+		if len(rows) < q.Limit {
+			return names, false, nil
+		}
+		if page.Size > 0 {
+			return names[:page.Size], true, nil
+		}
+		q.After = names[len(names)-1]
+	}
+}
+
+// Rename moves a table or a view. It keeps its id and its files.
+func (b *Branch) Rename(ctx context.Context, kind Kind, from, to Path) error {
+	return change(ctx, b, fmt.Sprintf("Rename %s %s to %s", kind, from, to), []Path{from, to}, func(tx *ledger.Tx) error {
+		entry, body, err := findPointer(ctx, tx.Get, kind, from)
+		if err != nil {
+			return err
+		}
+		if taken, err := occupant(ctx, tx, kind, to); err != nil {
+			return err
+		} else if taken != nil {
+			return refuse(ErrExists, "Cannot rename %s to %s. %s already exists", from, to, title(taken.Kind))
+		}
+		moved := entry.Row
+		moved.Key = to.key()
+		tx.Delete(entry.Key)
+		return tx.Put(moved, body, body.Dirs)
+	})
+}

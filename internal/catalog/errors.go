@@ -1,0 +1,64 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// Refusal is a reason to refuse a request, for errors.Is. Receipts store these
+// values, so they never change.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Each of these promises that nothing was applied.
+const (
+	ErrInvalid     Refusal = "invalid"
+	ErrNoCatalog   Refusal = "no-catalog"
+	ErrNoNamespace Refusal = "no-namespace"
+	ErrNoTable     Refusal = "no-table"
+	ErrNoView      Refusal = "no-view"
+	ErrNoFile      Refusal = "no-file"
+	ErrExists      Refusal = "exists"
+	ErrNotEmpty    Refusal = "not-empty"
+	ErrConflict    Refusal = "conflict"
+	ErrKeyReused   Refusal = "key-reused"
+)
+
+// These are the server's failures. After any error that is neither a Refusal nor
+// ErrUnknownOutcome, nothing was applied and the request may be sent again.
+var (
+	ErrUnknownOutcome = ledger.ErrUnknownOutcome
+	ErrDamaged        = errors.New("damaged metadata file")
+)
+
+// Error is a refusal. Its message is for the client, and Iceberg's clients match some of them.
+type Error struct {
+	Kind    Refusal `json:"kind"`
+	Message string  `json:"message"`
+}
+
+func (e *Error) Unwrap() error { return e.Kind }
+func (e *Error) Error() string { return e.Message }
+
+func refuse(kind Refusal, format string, args ...any) error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}
+
+// classify turns the lower layers' refusals into an *Error, and leaves the rest.
+func classify(err error) error {
+	var lost *ledger.ConflictError
+	switch {
+	case errors.Is(err, iceberg.ErrConflict):
+		return &Error{ErrConflict, err.Error()}
+	case errors.Is(err, iceberg.ErrInvalid), errors.Is(err, warehouse.ErrRefused):
+		return &Error{ErrInvalid, err.Error()}
+	case errors.As(err, &lost):
+		return refuse(ErrConflict, "The write %v; try again", lost)
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// metadataCacheBytes bounds the memory that parsed metadata files take.
+const metadataCacheBytes = 512 << 20
+
+// document is the content of a metadata file: an *iceberg.Table or an *iceberg.View.
+type document interface {
+	JSON() []byte
+	UUID() string
+	Location() string
+	Property(key string) string
+}
+
+func parseDocument(kind Kind, content []byte) (document, error) {
+	if kind == View {
+		return iceberg.ParseView(content)
+	}
+	return iceberg.ParseTable(content)
+}
+
+// file identifies a metadata file and its content, so what is cached under it never goes stale.
+type file struct {
+	Location string `json:"metadata-location"`
+	Checksum string `json:"checksum"`
+}
+
+type cachedFile struct {
+	doc  document
+	path warehouse.Path
+}
+
+type metadataCache = otter.Cache[file, *cachedFile]
+
+func newMetadataCache() *metadataCache {
+	return otter.Must(&otter.Options[file, *cachedFile]{
+		MaximumWeight: metadataCacheBytes,
+		// A document is held both parsed and rendered.
+		Weigher: func(_ file, c *cachedFile) uint32 { return uint32(2048 + 3*len(c.doc.JSON())) },
+	})
+}
+
+// open returns a committed file's content. Even when that is cached it looks for
+// the file, so that a table whose files have gone is not reported as healthy.
+func (b *Branch) open(ctx context.Context, kind Kind, f file) (document, error) {
+	cached, ok := b.svc.metadata.GetIfPresent(f)
+	var err error
+	if ok {
+		err = cached.path.Exists()
+	} else {
+		cached, err = b.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {
+			return b.read(kind, f)
+		}))
+	}
+	if err != nil {
+		return nil, readError(f.Location, err)
+	}
+	return cached.doc, nil
+}
+
+func (b *Branch) read(kind Kind, f file) (*cachedFile, error) {
+	path, err := b.area.Resolve(f.Location)
+	if err != nil {
+		return nil, err
+	}
+	content, _, err := path.ReadMetadata(f.Checksum)
+	if errors.Is(err, warehouse.ErrChanged) {
+		return nil, fmt.Errorf("%w %s: %w", ErrDamaged, f.Location, err)
+	} else if err != nil {
+		return nil, err
+	}
+	doc, err := parseDocument(kind, content)
+	if err != nil {
+		// The fault is not this request's, so the cause goes in as text and not as a kind.
+		return nil, fmt.Errorf("%w %s: %s", ErrDamaged, f.Location, err.Error())
+	}
+	return &cachedFile{doc, path}, nil
+}
+
+func readError(location string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return refuse(ErrNoFile, "Failed to open input stream for file: %s", location)
+	}
+	return classify(err)
+}

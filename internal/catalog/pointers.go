@@ -1,0 +1,182 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// pointer is the body of a table's or a view's entry. The file is the truth.
+type pointer struct {
+	File    file             `json:",embed"`
+	UUID    string           `json:"uuid"`
+	Dirs    []string         `json:"dirs"`             // every directory that it has been told to write in
+	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
+	Unknown jsontext.Value   `json:",embed"`
+}
+
+func findPointer(ctx context.Context, get getter, kind Kind, path Path) (*ledger.Entry, *pointer, error) {
+	entry, err := find(ctx, get, kind, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	body, err := ledger.Decode[pointer](entry)
+	return entry, body, err
+}
+
+// version is a table or a view as one commit left it. Receipts store it, without its content.
+type version struct {
+	File file      `json:",embed"`
+	Seq  store.Seq `json:"seq,omitzero"` // 0 stands for the commit being made
+	doc  document
+}
+
+// current is a table or a view as a transaction has read it.
+type current struct {
+	version
+	row  store.Row
+	body *pointer
+}
+
+func (b *Branch) current(ctx context.Context, tx *ledger.Tx, kind Kind, path Path) (*current, error) {
+	entry, body, err := findPointer(ctx, tx.Get, kind, path)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := b.open(ctx, kind, body.File)
+	if err != nil {
+		return nil, err
+	}
+	return &current{version{body.File, entry.Seq, doc}, entry.Row, body}, nil
+}
+
+// unborn stands for a table or a view before its first commit.
+func unborn(kind Kind, path Path) *current {
+	return &current{row: newRow(path.key(), kind), body: &pointer{}}
+}
+
+// advance writes doc to a new file, and points base's entry at it.
+func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, error) {
+	dirs, err := b.claim(base.body.Dirs, base.doc, doc)
+	if err != nil {
+		return version{}, err
+	}
+	path, err := b.nextFile(doc, base.File.Location)
+	if err != nil {
+		return version{}, err
+	}
+	next := file{Location: path.Location()}
+	if next.Checksum, err = path.WriteMetadata(doc.JSON()); err != nil {
+		return version{}, err
+	}
+	b.svc.metadata.Set(next, &cachedFile{doc, path})
+	tx.OnAbort(func() {
+		b.svc.metadata.Invalidate(next)
+		if err := path.Remove(); err != nil {
+			b.svc.opts.Logger.Warn("could not remove an unused metadata file", "file", next.Location, "error", err)
+		}
+	})
+	// Few will ask for the old version again, and a busy table would fill the cache with them.
+	tx.OnCommit(func() { b.svc.metadata.Invalidate(base.File) })
+	return point(tx, base, next, doc, addDir(dirs, path.Parent()))
+}
+
+func point(tx *ledger.Tx, base *current, f file, doc document, dirs []string) (version, error) {
+	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Unknown: base.body.Unknown}
+	if table, ok := doc.(*iceberg.Table); ok {
+		body.Summary = new(table.Summary())
+	}
+	if slices.Equal(dirs, base.body.Dirs) {
+		dirs = nil
+	}
+	return version{File: f, doc: doc}, tx.Put(base.row, body, dirs)
+}
+
+// Metadata is a table or a view, ready to send.
+type Metadata struct {
+	Location string // of its metadata file; empty for a staged table
+	JSON     []byte // shared, and not to be changed
+	// Tag differs whenever the entry's version or the JSON does, even after a change and a change back.
+	Tag string
+}
+
+// Snapshots says which of a table's snapshots to load.
+type Snapshots bool
+
+// The choices of snapshots.
+const (
+	AllSnapshots Snapshots = false
+	RefSnapshots Snapshots = true // only those that a branch or tag of the table points to
+)
+
+func (b *Branch) render(v version, which Snapshots) Metadata {
+	tag := make([]byte, 0, 64)
+	tag = append(strconv.AppendInt(tag, int64(b.line), 10), '-')
+	tag = append(strconv.AppendInt(tag, int64(v.Seq), 10), '-')
+	// After a restore a commit's number can come twice, so the content counts too.
+	tag = append(tag, v.File.Checksum[max(0, len(v.File.Checksum)-16):]...)
+	if table, ok := v.doc.(*iceberg.Table); ok && which == RefSnapshots {
+		return Metadata{v.File.Location, table.RefsJSON(), string(append(tag, "-refs"...))}
+	}
+	return Metadata{v.File.Location, v.doc.JSON(), string(tag)}
+}
+
+// Load returns a table or a view.
+func (b *Branch) Load(ctx context.Context, kind Kind, path Path, which Snapshots) (Metadata, error) {
+	var tried file
+	var gone error
+	for {
+		snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
+		if err != nil {
+			return Metadata{}, err
+		}
+		entry, body, err := findPointer(ctx, snapshot.Get, kind, path)
+		if err != nil {
+			return Metadata{}, err
+		}
+		if gone != nil && body.File == tried {
+			return Metadata{}, gone
+		}
+		doc, err := b.open(ctx, kind, body.File)
+		if errors.Is(err, ErrNoFile) {
+			// A later commit may have cleaned the file up since the snapshot was taken.
+			tried, gone = body.File, err
+			continue
+		} else if err != nil {
+			return Metadata{}, err
+		}
+		return b.render(version{body.File, entry.Seq, doc}, which), nil
+	}
+}
+
+// writeOne is write for an operation that answers with one table or view.
+func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path, decide func(*ledger.Tx) (version, error)) (Metadata, error) {
+	v, seq, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []Path{path}, decide)
+	if err != nil {
+		return Metadata{}, err
+	}
+	if v.Seq == 0 {
+		v.Seq = seq
+	}
+	if v.doc != nil {
+		return b.render(v, AllSnapshots), nil
+	}
+	// This repeats a request that landed. Its file may have been cleaned up since,
+	// and then a newer state will do; but nothing here may look like a refusal.
+	if v.doc, err = b.open(ctx, kind, v.File); err == nil {
+		return b.render(v, AllSnapshots), nil
+	}
+	newer, err := b.Load(ctx, kind, path, AllSnapshots)
+	if err != nil {
+		return Metadata{}, fmt.Errorf("%w: an earlier request with this key landed, but its result is gone: %s", ErrUnknownOutcome, err.Error())
+	}
+	return newer, nil
+}

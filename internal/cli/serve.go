@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarncatalog/tarn/internal/server"
+	"github.com/tarncatalog/tarn/internal/settings"
+)
+
+func newServeCommand() *cobra.Command {
+	var s server.Settings
+	flags := s.Flags()
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the catalog",
+		Long: `Run the catalog. It needs no settings.
+
+Each flag is also a variable, as in TARN_ALLOW_LOCATION, and a key in the
+--config file. A flag beats a variable, which beats the file.`,
+		Args: arguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			warnings, err := settings.Fill(flags, os.Environ())
+			if err != nil {
+				return err
+			}
+			log, err := s.Logger(cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			for _, warning := range warnings {
+				log.Warn(warning)
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+			// A reader of our output that goes away, as "head" does, must not end the server.
+			signal.Ignore(syscall.SIGPIPE)
+
+			srv, err := server.Open(ctx, s, log)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), `Tarn is serving at %[1]s
+New tables go under %[2]s
+
+In Python:
+  from pyiceberg.catalog import load_catalog; catalog = load_catalog("tarn", type="rest", uri="%[1]s")
+
+`, srv.URL, srv.Warehouse)
+			return srv.Serve(ctx)
+		},
+	}
+	cmd.Flags().AddFlagSet(flags)
+	return cmd
+}

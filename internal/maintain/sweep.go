@@ -1,0 +1,179 @@
+// Package maintain deletes the files that tables no longer need.
+//
+// Invariant: a file is deleted only if the table's own metadata leads to it, it
+// lies in one of the table's own directories, and no live table or view with
+// files in those directories needs it. If that cannot be told, nothing is deleted.
+package maintain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// Neighbour is a live table or view that may have files in a sweep's directories.
+type Neighbour struct {
+	File, Checksum string // its current metadata
+	IsTable        bool
+}
+
+// Sweep deletes files for one table. After an error it can be run again.
+type Sweep struct {
+	Area       *warehouse.Area
+	Dirs       []string // the table's own, in the form of warehouse.Path.AsDir
+	Neighbours []Neighbour
+	Logger     *slog.Logger
+}
+
+// Purge deletes every file of a dropped table, given its last metadata file.
+// A table that sets gc.enabled=false keeps them: it says that they are not its own.
+func (s Sweep) Purge(ctx context.Context, location, checksum string) error {
+	table, err := s.readTable(location, checksum)
+	if err != nil {
+		return s.skip(location, err)
+	}
+	if enabled := table.Property("gc.enabled"); enabled != "" && !strings.EqualFold(enabled, "true") {
+		s.Logger.Info("kept the files of a purged table, because its gc.enabled is not true")
+		return nil
+	}
+	files, err := walk(ctx, s.Area, table, s.skip)
+	if err != nil {
+		return err
+	}
+	files.metadata = append(s.withOlderFiles(files.metadata), location)
+	needed, err := s.needed(ctx, true)
+	if err != nil {
+		return err
+	}
+	touched, err := s.remove(ctx, slices.Concat(files.leavesFirst()...), needed)
+	if err == nil && len(s.Neighbours) == 0 {
+		s.removeEmptyDirs(touched)
+	}
+	return err
+}
+
+// DeleteMetadata deletes old metadata files, except one that is current for a neighbour.
+func (s Sweep) DeleteMetadata(ctx context.Context, locations []string) error {
+	needed, err := s.needed(ctx, false)
+	if err != nil {
+		return err
+	}
+	// The list comes from a metadata log, which a registered file can fill with anything.
+	locations = slices.DeleteFunc(slices.Clone(locations), func(l string) bool { return !strings.Contains(path.Base(l), ".metadata.json") })
+	_, err = s.remove(ctx, locations, needed)
+	return err
+}
+
+// skip passes over a file of the dropped table that will never be readable, which
+// leaves what it lists in place. A failure that may pass stops the sweep instead.
+func (s Sweep) skip(location string, err error) error {
+	var ioErr *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case errors.As(err, &ioErr):
+		return err
+	}
+	s.Logger.Warn("left some files of a purged table in place", "unreadable", location, "error", err)
+	return nil
+}
+
+func (s Sweep) readTable(location, checksum string) (*iceberg.Table, error) {
+	file, err := s.Area.Resolve(location)
+	if err != nil {
+		return nil, err
+	}
+	content, _, err := file.ReadMetadata(checksum)
+	if err != nil {
+		return nil, err
+	}
+	return iceberg.ParseTable(content)
+}
+
+// withOlderFiles extends a metadata log, which is capped, with the logs of its oldest files.
+func (s Sweep) withOlderFiles(log []string) []string {
+	for visited := map[string]bool{}; len(log) > 0 && !visited[log[0]]; {
+		visited[log[0]] = true
+		if oldest, err := s.readTable(log[0], ""); err == nil {
+			log = slices.Concat(oldest.PreviousFiles(), log)
+		}
+	}
+	return log
+}
+
+// needed returns each neighbour's current metadata file and, if deep, all that it leads to.
+func (s Sweep) needed(ctx context.Context, deep bool) (map[string]bool, error) {
+	needed := map[string]bool{}
+	for _, n := range s.Neighbours {
+		locations := []string{n.File}
+		if deep && n.IsTable {
+			table, err := s.readTable(n.File, n.Checksum)
+			var files reach
+			if err == nil {
+				files, err = walk(ctx, s.Area, table, func(_ string, err error) error { return err })
+			}
+			if err != nil {
+				return nil, fmt.Errorf("cannot tell which files the table at %s needs: %w", n.File, err)
+			}
+			locations = append(slices.Concat(files.leavesFirst()...), n.File)
+		}
+		for _, location := range locations {
+			name, err := warehouse.Identify(location)
+			if err != nil {
+				return nil, err
+			}
+			needed[name] = true
+		}
+	}
+	return needed, nil
+}
+
+// remove deletes files in order, and returns the directories that held them.
+func (s Sweep) remove(ctx context.Context, locations []string, needed map[string]bool) (map[string]bool, error) {
+	touched := map[string]bool{}
+	for _, location := range locations {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		file, err := s.Area.Resolve(location)
+		if errors.Is(err, warehouse.ErrRefused) || err == nil && (needed[file.String()] || !s.owns(file.String())) {
+			continue
+		}
+		if err == nil {
+			err = file.Remove()
+		}
+		if err != nil {
+			return nil, err
+		}
+		touched[file.Parent()] = true
+	}
+	return touched, nil
+}
+
+func (s Sweep) owns(name string) bool {
+	return slices.ContainsFunc(s.Dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
+}
+
+func (s Sweep) removeEmptyDirs(touched map[string]bool) {
+	all := map[string]bool{}
+	for dir := range touched {
+		for ; s.owns(dir); dir = dir[:strings.LastIndex(dir[:len(dir)-1], "/")+1] {
+			all[dir] = true
+		}
+	}
+	// In reverse order a directory comes before the one that holds it.
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(all))) {
+		if p, err := s.Area.ResolveDir(dir); err == nil {
+			p.RemoveIfEmpty()
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package server wires a store, the catalog and the protocols to a listener.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/api/icebergrest"
+	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/store/sqlite"
+	"github.com/tarncatalog/tarn/internal/version"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// drainTimeout is how long a stop waits for the requests in flight.
+const drainTimeout = 30 * time.Second
+
+// Server is one node.
+type Server struct {
+	// URL is where a client on this machine reaches it.
+	URL string
+	// Warehouse is the default catalog's own location.
+	Warehouse string
+
+	log      *slog.Logger
+	listener net.Listener
+	guard    guard
+	store    store.Store
+	catalogs *catalog.Service
+	iceberg  *icebergrest.Handler
+}
+
+// Open binds the address and opens the store. Serve must follow, and releases both.
+func Open(ctx context.Context, s Settings, log *slog.Logger) (*Server, error) {
+	database, opts, err := s.places()
+	if err != nil {
+		return nil, err
+	}
+	opts.Logger = log
+	// The address comes first, so that a second start by mistake leaves no directory behind.
+	srv := &Server{log: log}
+	if err := srv.listen(ctx, s.Listen); err != nil {
+		return nil, err
+	}
+	if err := srv.openCatalogs(ctx, database, opts); err != nil {
+		return nil, errors.Join(err, srv.listener.Close(), srv.close())
+	}
+	srv.iceberg = icebergrest.New(srv.catalogs)
+	log.Info("started", "version", version.String(), "url", srv.URL, "store", database, "warehouse", srv.Warehouse)
+	return srv, nil
+}
+
+func (s *Server) listen(ctx context.Context, address string) error {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return fmt.Errorf("--listen must be HOST:PORT, such as 127.0.0.1:8181, not %q", address)
+	}
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%s is in use: stop what listens there, or choose another address with --listen", address)
+	} else if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	bound := s.listener.Addr().(*net.TCPAddr)
+	s.guard = guard{loopback: bound.IP.IsLoopback(), name: host}
+	if !s.guard.loopback {
+		s.log.Warn("there is no sign-in: whoever can reach this address can change and drop every table", "listen", address)
+	}
+	if bound.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	s.URL = "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	return nil
+}
+
+func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog.Options) error {
+	if err := warehouse.MakeDir(database); err != nil {
+		return fmt.Errorf("--data: %w", err)
+	}
+	if err := warehouse.MakeDir(strings.TrimPrefix(opts.Warehouse, "file://")); err != nil {
+		return fmt.Errorf("--warehouse: %w", err)
+	}
+	db, err := sqlite.Open(ctx, database)
+	if errors.Is(err, sqlite.ErrInUse) {
+		return fmt.Errorf("%w: stop that one, or choose another directory with --data", err)
+	} else if err != nil {
+		return err
+	}
+	s.store = db
+	if s.catalogs, err = catalog.Open(ctx, db, opts); err != nil {
+		return err
+	}
+	main, err := s.catalogs.Branch(ctx, catalog.ParseName(""))
+	if err != nil {
+		return err
+	}
+	if s.Warehouse = main.Warehouse(); !strings.HasPrefix(s.Warehouse, warehouse.Join(opts.Warehouse)) {
+		s.log.Warn("the default catalog keeps the warehouse that it was made with; --warehouse places only new catalogs", "warehouse", s.Warehouse)
+	}
+	return nil
+}
+
+// Serve answers requests until ctx ends, finishes those in flight, and closes the store.
+func (s *Server) Serve(ctx context.Context) error {
+	web := &http.Server{
+		Handler:           s,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       2 * time.Minute,
+		IdleTimeout:       10 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(s.listener) }()
+
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	s.log.Info("stopping")
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if web.Shutdown(drain) != nil {
+		s.log.Warn("cut off the requests that were still running", "waited", drainTimeout.String())
+		_ = web.Close()
+	}
+	if err == nil {
+		<-failed // Serve closes the listener, even if it had not begun.
+	}
+	return errors.Join(err, s.close())
+}
+
+func (s *Server) close() error {
+	if s.catalogs != nil {
+		s.catalogs.Close()
+	}
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Close()
+}

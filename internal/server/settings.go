@@ -1,0 +1,99 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/pflag"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/settings"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// Settings is what an operator chooses.
+type Settings struct {
+	Listen        string
+	Data          string
+	Warehouse     string
+	AllowLocation []string
+	LogLevel      string
+	LogFormat     string
+}
+
+// Flags returns the flags that fill s, and gives s its defaults.
+func (s *Settings) Flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	flags.StringVar(&s.Listen, "listen", "127.0.0.1:8181", "listen on this `HOST:PORT`")
+	flags.StringVar(&s.Data, "data", "./tarn-data", "keep the database, and by default the warehouse, in this `DIR`")
+	flags.StringVar(&s.Warehouse, "warehouse", "", "put new catalogs under this file: `URL` or path (default DIR/warehouse)")
+	flags.StringArrayVar(&s.AllowLocation, "allow-location", nil, "also let tables have files under this `PREFIX` (repeatable)")
+	flags.StringVar(&s.LogLevel, "log-level", "info", "log at this `LEVEL` and above: debug, info, warn or error")
+	flags.StringVar(&s.LogFormat, "log-format", "auto", "log in this `FORMAT`: text, json, or auto for text on a terminal")
+	settings.AddConfigFlag(flags)
+	settings.MarkPath(flags, "data", "warehouse", "allow-location")
+	return flags
+}
+
+// Logger returns a logger that writes to w as the settings ask.
+func (s *Settings) Logger(w io.Writer) (*slog.Logger, error) {
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(strings.Replace(strings.ToLower(s.LogLevel), "warning", "warn", 1))); err != nil {
+		return nil, fmt.Errorf("--log-level must be debug, info, warn or error, not %q", s.LogLevel)
+	}
+	opts := &slog.HandlerOptions{Level: level}
+	file, isFile := w.(*os.File)
+	switch format := strings.ToLower(s.LogFormat); {
+	case format == "text", format == "auto" && isFile && isatty.IsTerminal(file.Fd()):
+		return slog.New(slog.NewTextHandler(w, opts)), nil
+	case format == "json", format == "auto":
+		return slog.New(slog.NewJSONHandler(w, opts)), nil
+	}
+	return nil, fmt.Errorf("--log-format must be text, json or auto, not %q", s.LogFormat)
+}
+
+// places checks the settings that name places, and touches none of them.
+func (s *Settings) places() (database string, opts catalog.Options, err error) {
+	if s.Data == "" {
+		return "", opts, errors.New("--data cannot be empty")
+	}
+	data, err := filepath.Abs(expandHome(s.Data))
+	if err != nil {
+		return "", opts, fmt.Errorf("--data: %w", err)
+	}
+	database = filepath.Join(data, "store")
+	opts.Reserved = []string{database}
+
+	root := expandHome(s.Warehouse)
+	if root == "" {
+		root = filepath.Join(data, "warehouse")
+	}
+	if opts.Warehouse, err = warehouse.Prefix(root); err != nil {
+		return "", opts, fmt.Errorf("choose another --warehouse: %w", err)
+	}
+	for _, setting := range s.AllowLocation {
+		if setting == "" {
+			return "", opts, errors.New("--allow-location cannot be empty")
+		}
+		prefix, err := warehouse.Prefix(expandHome(setting))
+		if err != nil {
+			return "", opts, fmt.Errorf("--allow-location: %w", err)
+		}
+		opts.Allowed = append(opts.Allowed, prefix)
+	}
+	return database, opts, nil
+}
+
+// expandHome does for a file or a variable what a shell does for a flag.
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}

@@ -1,0 +1,164 @@
+package warehouse
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+)
+
+// inRoot runs f on p's name within its prefix. The root keeps a symbolic link
+// that appears after Resolve from leading anywhere else.
+func (p Path) inRoot(f func(root *os.Root, name string) error) error {
+	root, err := os.OpenRoot(p.root)
+	if err != nil {
+		return explain(p.location, err)
+	}
+	defer func() { _ = root.Close() }()
+	return explain(p.location, f(root, path.Clean("./"+strings.TrimPrefix(p.real, p.root))))
+}
+
+// Exists returns an error of kind fs.ErrNotExist if the file has gone.
+func (p Path) Exists() error {
+	_, err := os.Lstat(p.real)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+// Open opens a regular file. A missing one gives an error of kind fs.ErrNotExist.
+func (p Path) Open() (io.ReadCloser, error) {
+	var file *os.File
+	err := p.inRoot(func(root *os.Root, name string) (err error) {
+		// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+		if file, err = root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+			return err
+		}
+		info, err := file.Stat()
+		if err == nil && !info.Mode().IsRegular() {
+			err = &LocationError{p.location, "it is not a regular file"}
+		}
+		if err != nil {
+			_ = file.Close()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// Create writes a new file. When it returns nil, the file and every directory
+// that leads to it are on disk; otherwise the file is not left behind.
+func (p Path) Create(data []byte) error {
+	err := p.create(data)
+	// A purge removes empty directories, so one can vanish between the two steps.
+	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 5; tries++ {
+		if err = p.MakeParent(); err == nil {
+			err = p.create(data)
+		}
+	}
+	if err != nil && !errors.Is(err, ErrRefused) {
+		return fmt.Errorf("write %s: %w", p.location, err)
+	}
+	return err
+}
+
+// MakeParent makes the directory that is to hold p. Create flushes it later.
+func (p Path) MakeParent() error {
+	p.area.durable.Invalidate(path.Dir(p.real))
+	if err := MakeDir(p.root); err != nil {
+		return explain(p.location, err)
+	}
+	return p.inRoot(func(root *os.Root, name string) error { return root.MkdirAll(path.Dir(name), 0o777) })
+}
+
+func (p Path) create(data []byte) error {
+	return p.inRoot(func(root *os.Root, name string) error {
+		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		if _, err = file.Write(data); err == nil {
+			err = file.Sync()
+		}
+		if err = errors.Join(err, file.Close()); err == nil {
+			err = p.syncDirs(root, path.Dir(name))
+		}
+		if err != nil {
+			_ = root.Remove(name)
+		}
+		return err
+	})
+}
+
+// syncDirs flushes the file's name. The first time that it meets a directory it
+// flushes the names above too, since an engine may have made them without doing so.
+func (p Path) syncDirs(root *os.Root, dir string) error {
+	_, known := p.area.durable.GetIfPresent(path.Dir(p.real))
+	for ; ; dir = path.Dir(dir) {
+		if err := syncDir(root.Open(dir)); err != nil || known {
+			return err
+		}
+		if dir == "." {
+			p.area.durable.Set(path.Dir(p.real), struct{}{})
+			return nil
+		}
+	}
+}
+
+func syncDir(dir *os.File, err error) error {
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// MakeDir makes a directory of the operator's, and flushes each name that it adds.
+func MakeDir(dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return &fs.PathError{Op: "mkdir", Path: dir, Err: syscall.ENOTDIR}
+	} else if !errors.Is(err, fs.ErrNotExist) || dir == path.Dir(dir) {
+		return err
+	}
+	if err := MakeDir(path.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncDir(os.Open(path.Dir(dir)))
+}
+
+// Remove deletes a regular file, along with the checksum file that Hadoop keeps
+// beside it. Where there is no such file it does nothing.
+func (p Path) Remove() error {
+	err := p.inRoot(func(root *os.Root, name string) error {
+		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		_ = root.Remove(path.Join(path.Dir(name), "."+path.Base(name)+".crc"))
+		return root.Remove(name)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// RemoveIfEmpty deletes an empty directory, unless it is an allowed prefix.
+func (p Path) RemoveIfEmpty() {
+	_ = p.inRoot(func(root *os.Root, name string) error {
+		if info, err := root.Lstat(name); err != nil || !info.IsDir() || name == "." {
+			return err
+		}
+		p.area.durable.Invalidate(p.real)
+		return root.Remove(name)
+	})
+}

@@ -1,0 +1,116 @@
+// Package warehouse reads and writes the files of tables.
+//
+// Invariant: all I/O goes through a Path, and only an Area makes one, from a
+// location that lies under an allowed prefix once its symbolic links are followed.
+package warehouse
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxLocationBytes is the longest location accepted.
+const MaxLocationBytes = 2048
+
+// ErrRefused is the kind of every *LocationError.
+var ErrRefused = errors.New("location refused")
+
+// LocationError reports a location that Tarn will not or cannot use.
+type LocationError struct {
+	Location string
+	Reason   string
+}
+
+func (e *LocationError) Unwrap() error { return ErrRefused }
+func (e *LocationError) Error() string {
+	return fmt.Sprintf("Cannot use location %.300q: %s", e.Location, e.Reason)
+}
+
+// parse returns the clean absolute path that a location spells. It does no I/O.
+// As in every Iceberg client, percent signs are part of the name.
+func parse(location string) (string, error) {
+	refuse := func(reason string) (string, error) { return "", &LocationError{location, reason} }
+	if len(location) > MaxLocationBytes {
+		return refuse(fmt.Sprintf("it is longer than %d bytes", MaxLocationBytes))
+	}
+	if !utf8.ValidString(location) || strings.ContainsFunc(location, unicode.IsControl) {
+		return refuse("it holds a control character, or is not UTF-8")
+	}
+	name, found := strings.CutPrefix(location, "file://")
+	if !found {
+		name = strings.TrimPrefix(location, "file:")
+	}
+	if !strings.HasPrefix(name, "/") || strings.HasPrefix(name, "//") {
+		return refuse("only absolute local locations, such as file:///data/lake, are supported")
+	}
+	if strings.ContainsAny(name, "?#") {
+		return refuse(`clients would cut it short at "?" or "#"`)
+	}
+	// Some clients decode a location before they use it, so encoded dots count too.
+	decoded, err := url.PathUnescape(name)
+	if err != nil {
+		decoded = name
+	}
+	if strings.Contains(decoded+"/", "/../") || strings.Contains(name+"/", "/../") {
+		return refuse(`it holds a ".." segment`)
+	}
+	return path.Clean(name), nil
+}
+
+// Prefix turns an operator's setting, a file: URL or a path that may be
+// relative, into a location without a trailing slash.
+func Prefix(setting string) (string, error) {
+	location := setting
+	if !strings.HasPrefix(setting, "file:") && !strings.Contains(setting, "://") {
+		abs, err := filepath.Abs(setting)
+		if err != nil {
+			return "", err
+		}
+		location = abs
+	}
+	name, err := parse(location)
+	if err != nil {
+		return "", err
+	}
+	return "file://" + name, nil
+}
+
+// Join appends names to a location, keeping its spelling.
+func Join(location string, names ...string) string {
+	if location != "file:///" {
+		location = strings.TrimRight(location, "/") + "/"
+	}
+	return location + strings.Join(names, "/")
+}
+
+// Segment turns any text into a short directory name that is safe in every client.
+// Different texts may give one segment.
+func Segment(text string) string {
+	const limit = 48
+	var safe []byte
+	for _, r := range text {
+		if len(safe) == limit {
+			break
+		}
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' && len(safe) > 0) {
+			safe = append(safe, byte(r))
+		} else if len(safe) == 0 { // Hadoop hides names that start with "_" or ".".
+			safe = append(safe, 'x')
+		} else {
+			safe = append(safe, '-')
+		}
+	}
+	return string(safe)
+}
+
+// within reports whether name is dir or lies below it. Both are clean.
+func within(name, dir string) bool {
+	rest, found := strings.CutPrefix(name, dir)
+	return found && (rest == "" || rest[0] == '/' || dir == "/")
+}
