@@ -124,7 +124,7 @@ func (c *Client) configure(ctx context.Context) (*config, error) {
 	var reply configReply
 	if err := c.send(ctx, request{method: http.MethodGet, reply: &reply}, target, false); err != nil {
 		// A missing catalog must not pass for a missing table or namespace.
-		if e, ok := errors.AsType[*Error](err); ok && e.StatusCode == http.StatusNotFound && e.Type != "" {
+		if e, ok := errors.AsType[*Error](err); ok && e.Is(ErrNotFound) {
 			e.kind = ErrUnknownWarehouse
 		}
 		return nil, err

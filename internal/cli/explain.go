@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tarncatalog/tarn/client"
@@ -61,7 +62,7 @@ func (s *session) explain(err error) error {
 			"Start one with \"tarn serve\", or name another with --server or TARN_SERVER.")
 	case replied && reply.StatusCode >= http.StatusInternalServerError:
 		return withHint(err, "The server at %s failed.%s", s.server, request)
-	case inTransit, replied && reply.Type == "":
+	case inTransit, replied && (reply.Type == "" || strings.HasSuffix(strings.TrimRight(s.server, "/"), "/v1")):
 		return withHint(err, "Check that %s is the catalog's address, without /v1. Set it with --server or TARN_SERVER.", s.server)
 	}
 	return err

@@ -65,6 +65,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 
 	g := newGlobals(root)
 	root.AddCommand(
+		newServeCommand(),
 		newNamespaceCommand(g),
 		newTableCommand(g),
 		newViewCommand(g),

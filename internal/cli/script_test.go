@@ -1,0 +1,90 @@
+package cli_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tarncatalog/tarn/internal/cli"
+	"github.com/tarncatalog/tarn/internal/server/servertest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"tarn": func() { os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)) },
+	})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			server := servertest.Start(env.T().(testing.TB))
+			env.Setenv("TARN_SERVER", server.URL)
+			env.Setenv("ADDRESS", strings.TrimPrefix(server.URL, "http://"))
+			env.Setenv("WAREHOUSE", server.Warehouse)
+			env.Setenv("NOW", strconv.FormatInt(time.Now().UnixMilli(), 10))
+			env.Setenv("GORACE", "atexit_sleep_ms=0") // Else each command lingers for a second.
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "post": post, "proxy": proxy},
+	})
+}
+
+// exits CODE PROGRAM ARG... runs a command that must fail with that code and
+// leave stdout empty.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("the command ended with %v, want exit status %s", err, args[0])
+	}
+	if out := ts.ReadFile("stdout"); out != "" {
+		ts.Fatalf("a failed command wrote to stdout: %s", out)
+	}
+}
+
+// post PATH FILE does what an engine would. It expands variables in the file.
+func post(ts *testscript.TestScript, _ bool, args []string) {
+	body := os.Expand(ts.ReadFile(args[1]), ts.Getenv)
+	resp, err := http.Post(ts.Getenv("TARN_SERVER")+"/v1/"+args[0], "application/json", strings.NewReader(body))
+	ts.Check(err)
+	defer resp.Body.Close()
+	if reply, _ := io.ReadAll(resp.Body); resp.StatusCode != http.StatusOK {
+		ts.Fatalf("%s: %s", resp.Status, reply)
+	}
+}
+
+// proxy stopped|lossy sets $PROXY to a proxy that is no longer running, or to
+// one that loses the reply to every change.
+func proxy(ts *testscript.TestScript, _ bool, args []string) {
+	target, err := url.Parse(ts.Getenv("TARN_SERVER"))
+	ts.Check(err)
+	server := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		ModifyResponse: func(resp *http.Response) error {
+			if resp.Request.Method != http.MethodGet {
+				return errors.New("reply lost")
+			}
+			return nil
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	})
+	ts.Defer(server.Close)
+	ts.Setenv("PROXY", server.URL)
+	if args[0] == "stopped" {
+		server.Close()
+	}
+}
