@@ -28,8 +28,36 @@ func readDefault(n node, t dataType) string {
 	}
 	if !ok {
 		n.fail("Cannot parse default as a %s value: %.200s", t.canonical, n.raw())
+	} else if strings.HasPrefix(t.family, "time") {
+		n.replace(quoted(usualClock(n.text(), t)))
 	}
 	return value
+}
+
+// usualClock respells a valid time or timestamp that only Java would read: one
+// without seconds, with another way to say UTC, or with digits that Java ignores.
+func usualClock(text string, t dataType) string {
+	zone := ""
+	if strings.HasPrefix(t.family, "timestamptz") {
+		text, _ = cutUTC(text)
+		zone = "+00:00"
+	}
+	if strings.Count(text, ":") == 1 {
+		text += ":00"
+	}
+	if dot := strings.IndexByte(text, '.'); dot >= 0 && !strings.HasSuffix(t.family, "_ns") {
+		text = text[:min(len(text), dot+len(".000000"))]
+	}
+	return text + zone
+}
+
+func cutUTC(text string) (local string, found bool) {
+	for _, utc := range []string{"+00:00", "-00:00", "Z"} {
+		if local, found = strings.CutSuffix(text, utc); found {
+			break
+		}
+	}
+	return local, found
 }
 
 func bareDefault(raw string, t dataType) (string, bool) {
@@ -69,10 +97,8 @@ func textDefault(text string, t dataType) (string, bool) {
 	case "timestamp", "timestamp_ns":
 		return instantDefault(text, t.family == "timestamp_ns")
 	case "timestamptz", "timestamptz_ns":
-		for _, utc := range []string{"+00:00", "-00:00", "Z"} {
-			if local, ok := strings.CutSuffix(text, utc); ok {
-				return instantDefault(local, t.family == "timestamptz_ns")
-			}
+		if local, ok := cutUTC(text); ok {
+			return instantDefault(local, t.family == "timestamptz_ns")
 		}
 	}
 	return "", false

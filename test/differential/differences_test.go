@@ -80,7 +80,7 @@ var differences = []difference{
 	}},
 
 	// Both accept, and the files differ.
-	{name: "Sequence numbers", java: `greater than last sequence number`, requestsOnly: true, examples: []example{
+	{name: "Sequence numbers", java: `greater than last sequence number`, ours: `^Sequence number must be 0 in v1`, requestsOnly: true, examples: []example{
 		{commit(addSnapshot(`"sequence-number":2`)), invalid, accepted},
 	}, amend: func(q question, theirs, _ object) {
 		if q.Op == "commit-table" && theirs["last-sequence-number"] != nil {
