@@ -132,7 +132,7 @@ func newRenameCommand(g *globals, k kind) *cobra.Command {
 func rename(ctx context.Context, s *session, k kind, from, to client.Identifier) error {
 	err := k.rename(s.client, ctx, from, to)
 	if errors.Is(err, client.ErrNotFound) && k.load(ctx, s.client, from) == nil {
-		return withHint(err, "Create the namespace first: %s", s.command("namespace", "create", display(to.Namespace)))
+		return withHint(err, "Create the namespace first: %s", s.commandsToCreate(ctx, to.Namespace))
 	}
 	if err != nil {
 		return s.explainEntry(ctx, k, "rename", from, err, display(partsOf(to)))

@@ -91,6 +91,20 @@ func (s *session) explainNamespace(ctx context.Context, ns client.Namespace, err
 	return withHint(err, "To see the namespaces, run: %s", s.command("namespace", "list"))
 }
 
+// commandsToCreate spells out how to create ns and its missing ancestors.
+func (s *session) commandsToCreate(ctx context.Context, ns client.Namespace) string {
+	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
+	defer cancel()
+	commands := s.command("namespace", "create", display(ns))
+	for depth := len(ns) - 1; depth > 0; depth-- {
+		if _, err := s.client.LoadNamespace(ctx, ns[:depth]); !errors.Is(err, client.ErrNotFound) {
+			break
+		}
+		commands = s.command("namespace", "create", display(ns[:depth])) + " && " + commands
+	}
+	return commands
+}
+
 // similarNamespace finds a namespace that is spelt nearly like ns at each level.
 func (s *session) similarNamespace(ctx context.Context, ns client.Namespace) (client.Namespace, bool) {
 	var found client.Namespace

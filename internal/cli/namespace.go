@@ -87,7 +87,7 @@ func createNamespace(ctx context.Context, s *session, ns client.Namespace, args 
 	}
 	info, err := s.client.CreateNamespace(ctx, ns, properties)
 	if errors.Is(err, client.ErrNotFound) && len(ns) > 1 {
-		return withHint(err, "Create its parent first: %s", s.command("namespace", "create", display(ns[:len(ns)-1])))
+		return withHint(err, "Create its parent first: %s", s.commandsToCreate(ctx, ns[:len(ns)-1]))
 	}
 	if err != nil {
 		return err

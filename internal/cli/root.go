@@ -65,7 +65,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 
 	g := newGlobals(root)
 	root.AddCommand(
-		newServeCommand(),
+		withoutGlobals(newServeCommand()),
 		newNamespaceCommand(g),
 		newTableCommand(g),
 		newViewCommand(g),

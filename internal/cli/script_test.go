@@ -67,18 +67,19 @@ func post(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// proxy stopped|lossy sets $PROXY to a proxy that is no longer running, or to
-// one that loses the reply to every change.
+// proxy recording|lossy|stopped sets $PROXY to a proxy that writes each request
+// to the file last-request. A lossy one also loses the reply to every change.
 func proxy(ts *testscript.TestScript, _ bool, args []string) {
 	target, err := url.Parse(ts.Getenv("TARN_SERVER"))
 	ts.Check(err)
+	record := ts.MkAbs("last-request")
 	server := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		ModifyResponse: func(resp *http.Response) error {
-			if resp.Request.Method != http.MethodGet {
+			if args[0] == "lossy" && resp.Request.Method != http.MethodGet {
 				return errors.New("reply lost")
 			}
-			return nil
+			return os.WriteFile(record, []byte(resp.Request.Method+" "+resp.Request.URL.RequestURI()), 0o600)
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tarncatalog/tarn/client"
 )
@@ -39,6 +40,19 @@ func newGlobals(root *cobra.Command) *globals {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 	}
 	return g
+}
+
+// withoutGlobals makes cmd refuse the global flags, which it would otherwise ignore.
+func withoutGlobals(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) (err error) {
+		cmd.InheritedFlags().VisitAll(func(f *pflag.Flag) {
+			if f.Changed {
+				err = usagef("--%s is for the commands that talk to a server, not for %s", f.Name, cmd.Name())
+			}
+		})
+		return err
+	})
+	return cmd
 }
 
 // session is one command's connection to a catalog, and its output.
