@@ -1,0 +1,120 @@
+package ledger
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/store/sqlite"
+)
+
+// tap is a real store with places at which a test can step in.
+type tap struct {
+	store.Store
+	shared    bool
+	afterGet  func()
+	afterHead func()
+	onAppend  func(writes []*store.Write, run func() ([]store.Outcome, error)) ([]store.Outcome, error)
+}
+
+func (s *tap) Exclusive() bool { return !s.shared }
+
+func (s *tap) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
+	row, err := s.Store.Get(ctx, line, at, key)
+	if hook := s.afterGet; hook != nil {
+		s.afterGet = nil
+		hook()
+	}
+	return row, err
+}
+
+func (s *tap) Head(ctx context.Context, line store.LineID) (store.Head, error) {
+	head, err := s.Store.Head(ctx, line)
+	if hook := s.afterHead; hook != nil {
+		s.afterHead = nil
+		hook()
+	}
+	return head, err
+}
+
+func (s *tap) Append(ctx context.Context, line store.LineID, writes []*store.Write) ([]store.Outcome, error) {
+	run := func() ([]store.Outcome, error) { return s.Store.Append(ctx, line, writes) }
+	if s.onAppend != nil {
+		return s.onAppend(writes, run)
+	}
+	return run()
+}
+
+func openStore(t *testing.T) store.Store {
+	t.Helper()
+	s, err := sqlite.Open(t.Context(), t.TempDir())
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+// node is a ledger whose entries, on the root line, are counters.
+type node struct {
+	*Ledger
+	*tap
+	t *testing.T
+}
+
+func newNode(t *testing.T, s store.Store, shared bool) *node {
+	n := &node{tap: &tap{Store: s, shared: shared}, t: t}
+	n.Ledger = New(n.tap, Options{Backoff: make([]time.Duration, 3)})
+	t.Cleanup(n.Ledger.Close)
+	return n
+}
+
+func twoNodes(t *testing.T) (a, b *node) {
+	s := openStore(t)
+	return newNode(t, s, true), newNode(t, s, true)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func named(name string) store.Key { return store.Key{Name: name} }
+
+func counter(e *Entry, err error) (int, error) {
+	if e == nil {
+		return 0, err
+	}
+	n, err := Decode[int](e)
+	if err != nil {
+		return 0, err
+	}
+	return *n, nil
+}
+
+func increment(ctx context.Context, tx *Tx, name string) error {
+	n, err := counter(tx.Get(ctx, named(name)))
+	if err != nil {
+		return err
+	}
+	return tx.Put(store.Row{Key: named(name), Kind: "counter", ID: name}, n+1, nil)
+}
+
+func (n *node) update(decide func(*Tx) error) error {
+	_, err := n.Update(n.t.Context(), Request{Line: store.Root}, decide)
+	return err
+}
+
+func (n *node) increment(name string) error {
+	return n.update(func(tx *Tx) error { return increment(n.t.Context(), tx, name) })
+}
+
+func (n *node) want(name string, want int) {
+	n.t.Helper()
+	snapshot, err := n.Snapshot(n.t.Context(), store.Root)
+	must(n.t, err)
+	if got, err := counter(snapshot.Get(n.t.Context(), named(name))); err != nil || got != want {
+		n.t.Fatalf("%s = %d, %v; want %d", name, got, err, want)
+	}
+}

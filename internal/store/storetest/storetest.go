@@ -1,0 +1,133 @@
+// Package storetest is the suite that defines a store. Each backend runs it on a real database.
+package storetest
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/google/uuid"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// Database makes a new, empty database, and returns a function that opens it.
+// The suite closes each store before it opens the next.
+type Database func(t *testing.T) (open func() store.Store)
+
+// Run checks a backend.
+func Run(t *testing.T, database Database) {
+	for name, test := range map[string]func(*fixture){
+		"lines are numbered without gaps, each on its own": numbering,
+		"the log returns whole commits":                    logPages,
+		"an unknown line is an error":                      unknownLine,
+		"reads see the past":                               history,
+		"keys compare bytewise":                            bytewise,
+		"listings page as of a commit":                     listing,
+		"everything survives a reopening":                  reopening,
+		"checks are judged against earlier commits":        checksAcrossBatches,
+		"checks are judged against the same batch":         checksWithinBatch,
+		"a loser leaves nothing":                           loser,
+		"racing writers lose no update":                    racingCounters,
+		"racing writers leave no orphan":                   racingOrphans,
+		"a receipt's key is taken once":                    receipts,
+		"old receipts are pruned":                          pruning,
+		"claims find overlapping entries":                  claims,
+		"jobs last until they are finished":                jobs,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := &fixture{T: t, open: database(t)}
+			f.Store = f.open()
+			t.Cleanup(func() { f.must(f.Close()) })
+			f.line = f.newLine()
+			test(f)
+		})
+	}
+}
+
+type fixture struct {
+	*testing.T
+	store.Store
+	open func() store.Store
+	line store.LineID
+}
+
+func (f *fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) equal(what string, got, want any) {
+	f.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		f.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func (f *fixture) newLine() store.LineID {
+	f.Helper()
+	line, err := f.CreateLine(f.Context())
+	f.must(err)
+	return line
+}
+
+func (f *fixture) head() store.Seq {
+	f.Helper()
+	head, err := f.Head(f.Context(), f.line)
+	f.must(err)
+	return head.Seq
+}
+
+func (f *fixture) append(writes ...*store.Write) []store.Outcome {
+	f.Helper()
+	outcomes, err := f.Append(f.Context(), f.line, writes)
+	f.must(err)
+	f.equal("outcomes", len(outcomes), len(writes))
+	return outcomes
+}
+
+func (f *fixture) commit(changes ...store.Change) store.Seq {
+	f.Helper()
+	return f.append(write(0, nil, changes...))[0].Seq
+}
+
+func (f *fixture) get(at store.Seq, k store.Key) store.Row {
+	f.Helper()
+	row, err := f.Get(f.Context(), f.line, at, k)
+	f.must(err)
+	return row
+}
+
+func (f *fixture) names(at store.Seq, q store.Query) (names []string) {
+	f.Helper()
+	rows, err := f.List(f.Context(), f.line, at, q)
+	f.must(err)
+	for _, row := range rows {
+		names = append(names, row.Name)
+	}
+	return names
+}
+
+var noon = time.Date(2030, 1, 2, 12, 0, 0, 123456000, time.UTC)
+
+func write(base store.Seq, checks []store.Check, changes ...store.Change) *store.Write {
+	header := store.Header{ID: uuid.NewString(), Author: "author", Time: noon, Message: "message"}
+	return &store.Write{Header: header, Base: base, Checks: checks, Changes: changes}
+}
+
+func key(parent, name string) store.Key { return store.Key{Parent: parent, Name: name} }
+
+func put(k store.Key, id string, value int) store.Change {
+	return store.Change{Row: store.Row{Key: k, Kind: "table", ID: id, Creator: "creator", Body: fmt.Appendf(nil, `{"v":%d}`, value)}}
+}
+
+func del(k store.Key) store.Change { return store.Change{Row: store.Row{Key: k, Dead: true}} }
+
+func at(seq store.Seq, c store.Change) store.Row {
+	c.Seq = seq
+	return c.Row
+}
