@@ -1,0 +1,42 @@
+package main
+
+import (
+	"bufio"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestReportFailsOnAMiss(t *testing.T) {
+	for _, test := range []struct {
+		row    row
+		want   string
+		missed bool
+	}{
+		{ratioRow("load", 600, 1000, "bare", loadTarget), "| 60% | 60% or more: met |", false},
+		{ratioRow("load", 599, 1000, "bare", loadTarget), "| 59% | 60% or more: **missed** |", true},
+		{ratioRow("304", 100, 1000, "bare", noTarget), "| 10% | none |", false},
+		{timeRow("append", 999*time.Microsecond, appendTarget), "| under 1 ms: met |", false},
+		{timeRow("append", time.Millisecond, appendTarget), "| under 1 ms: **missed** |", true},
+	} {
+		var out strings.Builder
+		if err := report(&out, []row{test.row}); (err != nil) != test.missed || !strings.Contains(out.String(), test.want) {
+			t.Errorf("report = %v, want missed = %t and %q in:\n%s", err, test.missed, test.want, &out)
+		}
+	}
+}
+
+func TestOnlyTheRightReplyCounts(t *testing.T) {
+	for reply, right := range map[string]bool{
+		"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nbody":        true,
+		"HTTP/1.1 404 Not Found\r\nContent-Length: 4\r\n\r\nbody": false,
+		"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nbodys":       false,
+		"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nbo":          false,
+	} {
+		err := query{status: http.StatusOK, length: 4}.check(bufio.NewReader(strings.NewReader(reply)))
+		if (err == nil) != right {
+			t.Errorf("check(%q) = %v", reply, err)
+		}
+	}
+}
