@@ -30,9 +30,13 @@ func (n node) set(name string, value []byte) {
 	if n.doc.appended == nil {
 		n.doc.appended = map[int32][]byte{}
 	}
-	members := append(n.doc.appended[n.at], ',')
-	members = append(appendQuoted(members, name), ':')
-	n.doc.appended[n.at] = append(members, value...)
+	n.doc.appended[n.at] = appendMember(n.doc.appended[n.at], name, value)
+}
+
+// appendMember writes a comma, then the member.
+func appendMember(dst []byte, name string, value []byte) []byte {
+	dst = appendQuoted(append(dst, ','), name)
+	return append(append(dst, ':'), value...)
 }
 
 // keep returns the value with its edits, to be spliced into files.
@@ -91,8 +95,7 @@ func unknownMembers(n node, known map[string]bool) []byte {
 	var members []byte
 	for member := range n.members() {
 		if !known[member.name] {
-			members = append(appendQuoted(append(members, ','), member.name), ':')
-			members = append(members, member.keep()...)
+			members = appendMember(members, member.name, member.keep())
 		}
 	}
 	return members

@@ -78,8 +78,6 @@ func TestAChainOfCommitsReleasesEarlierFiles(t *testing.T) {
 		files = append(files, weak.Make(&table.JSON()[0]))
 		table = commit(t, table, addSnapshot(id, id, testMillis), setBranch("main", id))
 	}
-	// Twice, because a pooled decoder outlives one collection.
-	runtime.GC()
 	runtime.GC()
 	for i, file := range files {
 		if file.Value() != nil {

@@ -120,7 +120,8 @@ func join[P spliced](w *writer, prefix string, parts []P, closer byte) {
 		}
 		out = append(out, p.json()...)
 	}
-	*w = append(out, closer)
+	out = append(out, closer)
+	*w = out
 }
 
 func size[P spliced](parts []P) int {

@@ -37,7 +37,8 @@ func TestNewView(t *testing.T) {
 	if view.UUID() != testUUID || view.Location() != "s3://b/v" || view.Property("comment") != "c" {
 		t.Errorf("view = %s", view.JSON())
 	}
-	def.Version = jsontext.Value(testVersion[:strings.Index(testVersion, `{"type"`)] + "]}")
+	withoutQueries, _, _ := strings.Cut(testVersion, `{"type"`)
+	def.Version = jsontext.Value(withoutQueries + "]}")
 	_, err := NewView(def, testTime)
 	wantRefusal(t, err, ErrInvalid, "without specifying a query")
 }

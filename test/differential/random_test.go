@@ -150,7 +150,7 @@ func (p *plan) fill(kind string) (requirements []object, labels []string) {
 		actions, kinds, grow, foreign = viewActions, []string{"assert-view-uuid"}, "add-view-version", "remove-snapshot-ref"
 	}
 	switch {
-	case g.rarely(100):
+	case g.rarely(120):
 		p.add(foreign, false)
 	case g.rarely(100):
 		requirements = append(requirements, p.requirement(pick(g, "assert-table-uuid", "assert-view-uuid", "assert-create")))

@@ -96,7 +96,7 @@ func (g *generator) schema(from object) object {
 	switch i := g.IntN(max(len(fields), 1)); {
 	case len(fields) == 0:
 		fields = g.fields(1+g.IntN(4), 0)
-	case g.rarely(4):
+	case g.rarely(5):
 		fields = slices.Delete(fields, i, i+1)
 	case g.rarely(4):
 		changed := maps.Clone(fields[i].(object))
