@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -47,8 +47,14 @@ type branchBody struct {
 // Name names a catalog.
 type Name struct{ Metalake, Catalog string }
 
-// These names go into URLs and directory names as they are.
-var namePattern = regexp.MustCompile(`^\w[\w-]{0,63}$`)
+// valid admits only names that can go into URLs and directory names as they are.
+func (n Name) valid() bool { return plainName(n.Metalake) && plainName(n.Catalog) }
+
+func plainName(name string) bool {
+	return len(name) > 0 && len(name) <= 64 && name[0] != '-' && !strings.ContainsFunc(name, func(c rune) bool {
+		return c != '_' && c != '-' && (c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c))
+	})
+}
 
 // ParseName reads "[metalake.]catalog". Empty text names the default catalog.
 func ParseName(text string) Name {
@@ -77,7 +83,7 @@ func (s *Service) bootstrap(ctx context.Context) error {
 
 // CreateCatalog makes a catalog with an empty default branch, and its metalake if that is missing.
 func (s *Service) CreateCatalog(ctx context.Context, name Name) error {
-	if !namePattern.MatchString(name.Metalake) || !namePattern.MatchString(name.Catalog) {
+	if !name.valid() {
 		return refuse(ErrInvalid, "Invalid catalog name %.200q: each part takes 1 to 64 letters, digits, underscores and hyphens", name)
 	}
 	// The lines come first. If the catalog's commit then fails, nothing refers to them.
@@ -182,7 +188,7 @@ func (s *Service) Branch(ctx context.Context, name Name) (*Branch, error) {
 }
 
 func (s *Service) findCatalog(ctx context.Context, name Name) (*ledger.Entry, error) {
-	if checkName(name.Metalake) != nil || checkName(name.Catalog) != nil {
+	if !name.valid() {
 		return nil, nil
 	}
 	root, err := s.ledger.Snapshot(ctx, store.Root)

@@ -29,9 +29,14 @@ type janitor struct {
 	running map[store.JobID]chan struct{} // closed when the job's run ends
 }
 
-func startJanitor(svc *Service) *janitor {
+func newJanitor(svc *Service) *janitor {
 	j := &janitor{svc: svc, slots: make(chan struct{}, jobWorkers), running: map[store.JobID]chan struct{}{}}
 	j.ctx, j.cancel = context.WithCancel(context.Background())
+	return j
+}
+
+// startRounds begins with one at once, which takes up the jobs that a crash left.
+func (j *janitor) startRounds() {
 	j.tasks.Go(func() {
 		for j.ctx.Err() == nil {
 			j.round()
@@ -41,7 +46,6 @@ func startJanitor(svc *Service) *janitor {
 			}
 		}
 	})
-	return j
 }
 
 func (j *janitor) stop() {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,10 @@ func (b *Branch) current(ctx context.Context, tx *ledger.Tx, kind Kind, path Pat
 		return nil, err
 	}
 	doc, err := b.open(ctx, kind, body.File)
+	if errors.Is(err, ErrNoFile) {
+		// A later commit may have cleaned the file up since the snapshot was taken.
+		err = cmp.Or(tx.Recheck(ctx, entry.Key), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -147,8 +152,7 @@ func (b *Branch) Load(ctx context.Context, kind Kind, path Path, which Snapshots
 		}
 		doc, err := b.open(ctx, kind, body.File)
 		if errors.Is(err, ErrNoFile) {
-			// A later commit may have cleaned the file up since the snapshot was taken.
-			tried, gone = body.File, err
+			tried, gone = body.File, err // As in current, the entry may have moved on.
 			continue
 		} else if err != nil {
 			return Metadata{}, err

@@ -41,6 +41,14 @@ type Service struct {
 
 // Open starts a service. On an empty store it makes the default metalake and catalog.
 func Open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
+	svc, err := open(ctx, s, opts)
+	if err == nil {
+		svc.janitor.startRounds()
+	}
+	return svc, err
+}
+
+func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -52,7 +60,7 @@ func Open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 		svc.ledger.Close()
 		return nil, fmt.Errorf("make the default catalog: %w", err)
 	}
-	svc.janitor = startJanitor(svc)
+	svc.janitor = newJanitor(svc)
 	return svc, nil
 }
 

@@ -64,7 +64,7 @@ type node struct {
 func newNode(t *testing.T, s store.Store, shared bool) *node {
 	n := &node{tap: &tap{Store: s, shared: shared}, t: t}
 	n.Ledger = New(n.tap, Options{Backoff: make([]time.Duration, 3)})
-	t.Cleanup(n.Ledger.Close)
+	t.Cleanup(n.Close)
 	return n
 }
 

@@ -102,7 +102,7 @@ func TestRewoundHistoryEmptiesTheCache(t *testing.T) {
 			for range commits {
 				must(t, restored.increment("kept"))
 			}
-			n.tap.Store = restored.tap.Store
+			n.Store = restored.Store
 			n.want("lost", 0)
 			n.want("kept", commits)
 		})

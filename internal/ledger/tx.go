@@ -46,6 +46,22 @@ func (tx *Tx) Get(ctx context.Context, key store.Key) (*Entry, error) {
 	return tx.snapshot.Get(ctx, key)
 }
 
+// Recheck is for a closure that finds the world outside the ledger at odds with
+// an entry that it got. If the entry has changed since, Recheck returns an error
+// that, returned in turn, counts as a lost race.
+func (tx *Tx) Recheck(ctx context.Context, key store.Key) error {
+	ln := tx.snapshot.line
+	now, err := ln.current(ctx)
+	if err != nil {
+		return err
+	}
+	entry, err := ln.get(ctx, now, key)
+	if err == nil && entry.Seq > tx.write.Base {
+		return &ConflictError{Check: store.Check{Kind: store.Unchanged, Key: key}}
+	}
+	return err
+}
+
 // Parent is Get for an entry that only has to stay alive: the write still lands
 // if its body changes, so what is read from the body is advice.
 func (tx *Tx) Parent(ctx context.Context, key store.Key) (*Entry, error) {

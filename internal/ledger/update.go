@@ -81,6 +81,9 @@ func (l *Ledger) attempt(ctx context.Context, req Request, decide func(*Tx) erro
 		}
 	}()
 	if err := decide(tx); err != nil {
+		if stale, ok := errors.AsType[*ConflictError](err); ok {
+			return Result{}, &stale.Check, nil
+		}
 		return Result{}, nil, err
 	}
 

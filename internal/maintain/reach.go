@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/twmb/avro/ocf"
 
@@ -23,9 +24,9 @@ func (r reach) leavesFirst() [][]string {
 	return [][]string{r.data, r.manifests, r.manifestLists, r.statistics, r.metadata}
 }
 
-// walk follows a table's manifests. It gives each file that it cannot read to
-// unreadable, and stops if that returns an error.
-func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, unreadable func(location string, err error) error) (reach, error) {
+// walk follows a table's manifests. It fails at the first that it cannot read,
+// unless the cause is of a kind in passOver.
+func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, passOver ...error) (reach, error) {
 	r := reach{manifestLists: table.ManifestLists(), statistics: table.StatisticsFiles(), metadata: table.PreviousFiles()}
 	seen := map[string]bool{}
 	add := func(to *[]string, location string) {
@@ -42,10 +43,9 @@ func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, unrea
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := readPaths(area, source, func(location string) { add(found, location) }); err != nil {
-				if err := unreadable(source, err); err != nil {
-					return err
-				}
+			err := readPaths(area, source, func(location string) { add(found, location) })
+			if err != nil && !slices.ContainsFunc(passOver, func(kind error) bool { return errors.Is(err, kind) }) {
+				return fmt.Errorf("read %s: %w", source, err)
 			}
 		}
 		return nil
@@ -60,12 +60,14 @@ func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, unrea
 // errMalformed reports a manifest or a manifest list that no reader could use.
 var errMalformed = errors.New("not an Iceberg manifest")
 
-// record is the part of a manifest list's or a manifest's row that names a file.
-type record struct {
-	Manifest string `avro:"manifest_path"`
-	DataFile struct {
-		Path string `avro:"file_path"`
-	} `avro:"data_file"`
+// namedFile returns the file that a row of a manifest list or of a manifest names.
+func namedFile(row map[string]any) (string, bool) {
+	if location, ok := row["manifest_path"].(string); ok {
+		return location, true
+	}
+	dataFile, _ := row["data_file"].(map[string]any)
+	location, ok := dataFile["file_path"].(string)
+	return location, ok
 }
 
 func readPaths(area *warehouse.Area, location string, found func(string)) error {
@@ -84,18 +86,16 @@ func readPaths(area *warehouse.Area, location string, found func(string)) error 
 	}
 	defer func() { _ = rows.Close() }()
 	for {
-		var row record
-		switch err := rows.Decode(&row); {
-		case err == io.EOF: //nolint:errorlint // A wrapped EOF is a file that was cut short.
+		var row map[string]any
+		if err := rows.Decode(&row); err == io.EOF { //nolint:errorlint // A wrapped EOF is a file that was cut short.
 			return nil
-		case err != nil:
+		} else if err != nil {
 			return fmt.Errorf("%w: %w", errMalformed, err)
-		case row.Manifest != "":
-			found(row.Manifest)
-		case row.DataFile.Path != "":
-			found(row.DataFile.Path)
-		default:
+		}
+		named, ok := namedFile(row)
+		if !ok {
 			return fmt.Errorf("%w: a row names no file", errMalformed)
 		}
+		found(named)
 	}
 }

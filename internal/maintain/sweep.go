@@ -38,16 +38,19 @@ type Sweep struct {
 // A table that sets gc.enabled=false keeps them: it says that they are not its own.
 func (s Sweep) Purge(ctx context.Context, location, checksum string) error {
 	table, err := s.readTable(location, checksum)
-	if err != nil {
-		return s.skip(location, err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // It goes last, so an earlier run has finished.
+	} else if err != nil {
+		return s.giveUp(err)
 	}
 	if enabled := table.Property("gc.enabled"); enabled != "" && !strings.EqualFold(enabled, "true") {
 		s.Logger.Info("kept the files of a purged table, because its gc.enabled is not true")
 		return nil
 	}
-	files, err := walk(ctx, s.Area, table, s.skip)
+	// An earlier run may have deleted some manifests, and one that Tarn may not read is not the table's own.
+	files, err := walk(ctx, s.Area, table, fs.ErrNotExist, warehouse.ErrRefused)
 	if err != nil {
-		return err
+		return s.giveUp(err)
 	}
 	files.metadata = append(s.withOlderFiles(files.metadata), location)
 	needed, err := s.needed(ctx, true)
@@ -73,17 +76,16 @@ func (s Sweep) DeleteMetadata(ctx context.Context, locations []string) error {
 	return err
 }
 
-// skip passes over a file of the dropped table that will never be readable, which
-// leaves what it lists in place. A failure that may pass stops the sweep instead.
-func (s Sweep) skip(location string, err error) error {
+// giveUp ends a purge that no later run could do, with every file in place: deleting
+// the readable ones would cut the only path to the rest. Other errors pass through.
+func (s Sweep) giveUp(err error) error {
 	var ioErr *fs.PathError
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case errors.As(err, &ioErr):
+	lasting := errors.Is(err, errMalformed) || errors.Is(err, warehouse.ErrChanged) ||
+		errors.Is(err, warehouse.ErrRefused) || errors.Is(err, iceberg.ErrInvalid)
+	if !lasting || errors.As(err, &ioErr) {
 		return err
 	}
-	s.Logger.Warn("left some files of a purged table in place", "unreadable", location, "error", err)
+	s.Logger.Warn("kept the files of a purged table, because some cannot be read", "error", err)
 	return nil
 }
 
@@ -119,7 +121,7 @@ func (s Sweep) needed(ctx context.Context, deep bool) (map[string]bool, error) {
 			table, err := s.readTable(n.File, n.Checksum)
 			var files reach
 			if err == nil {
-				files, err = walk(ctx, s.Area, table, func(_ string, err error) error { return err })
+				files, err = walk(ctx, s.Area, table)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("cannot tell which files the table at %s needs: %w", n.File, err)

@@ -128,15 +128,14 @@ func realPath(name string) (string, error) {
 		} else if err != nil {
 			return "", err
 		}
-		resolved, err := filepath.EvalSymlinks(existing)
-		if err != nil && info.Mode()&fs.ModeSymlink != 0 {
+		switch resolved, err := filepath.EvalSymlinks(existing); {
+		case err == nil:
+			return path.Join(resolved, name[len(existing):]), nil
+		case info.Mode()&fs.ModeSymlink != 0:
 			return "", errBrokenLink
-		} else if errors.Is(err, fs.ErrNotExist) {
-			continue // It was removed just now.
-		} else if err != nil {
+		case !errors.Is(err, fs.ErrNotExist) || existing == path.Dir(existing):
 			return "", err
-		}
-		return path.Join(resolved, name[len(existing):]), nil
+		} // Otherwise it was removed just now.
 	}
 }
 

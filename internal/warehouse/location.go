@@ -7,7 +7,6 @@ package warehouse
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
 	"path/filepath"
 	"strings"
@@ -32,6 +31,8 @@ func (e *LocationError) Error() string {
 	return fmt.Sprintf("Cannot use location %.300q: %s", e.Location, e.Reason)
 }
 
+var dotsAndSlashes = strings.NewReplacer("%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/")
+
 // parse returns the clean absolute path that a location spells. It does no I/O.
 // As in every Iceberg client, percent signs are part of the name.
 func parse(location string) (string, error) {
@@ -53,11 +54,7 @@ func parse(location string) (string, error) {
 		return refuse(`clients would cut it short at "?" or "#"`)
 	}
 	// Some clients decode a location before they use it, so encoded dots count too.
-	decoded, err := url.PathUnescape(name)
-	if err != nil {
-		decoded = name
-	}
-	if strings.Contains(decoded+"/", "/../") || strings.Contains(name+"/", "/../") {
+	if strings.Contains(dotsAndSlashes.Replace(name)+"/", "/../") {
 		return refuse(`it holds a ".." segment`)
 	}
 	return path.Clean(name), nil
@@ -98,11 +95,12 @@ func Segment(text string) string {
 		if len(safe) == limit {
 			break
 		}
-		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' && len(safe) > 0) {
+		switch {
+		case r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' && len(safe) > 0):
 			safe = append(safe, byte(r))
-		} else if len(safe) == 0 { // Hadoop hides names that start with "_" or ".".
+		case len(safe) == 0: // Hadoop hides names that start with "_" or ".".
 			safe = append(safe, 'x')
-		} else {
+		default:
 			safe = append(safe, '-')
 		}
 	}

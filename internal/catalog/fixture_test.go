@@ -1,0 +1,175 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/store/sqlite"
+)
+
+// sharedStore is a real store that several services use, as several nodes would.
+type sharedStore struct {
+	store.Store
+	afterAppend func() error
+	afterGet    func(store.Key)
+}
+
+func (*sharedStore) Exclusive() bool { return false }
+
+func (s *sharedStore) Append(ctx context.Context, line store.LineID, writes []*store.Write) ([]store.Outcome, error) {
+	outcomes, err := s.Store.Append(ctx, line, writes)
+	if err == nil && s.afterAppend != nil {
+		err = s.afterAppend()
+	}
+	return outcomes, err
+}
+
+func (s *sharedStore) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
+	row, err := s.Store.Get(ctx, line, at, key)
+	if s.afterGet != nil {
+		s.afterGet(key)
+	}
+	return row, err
+}
+
+type cluster struct {
+	t     *testing.T
+	store store.Store
+	dir   string // the warehouse
+}
+
+// node is one service's default branch.
+type node struct {
+	*Branch
+	*cluster
+	tap *sharedStore
+	ctx context.Context
+}
+
+var (
+	ns     = Path{"ns"}
+	orders = Path{"ns", "orders"}
+	other  = Path{"ns", "other"}
+)
+
+// twoNodes returns two services on one store, which holds namespace ns.
+func twoNodes(t *testing.T) (a, b *node) {
+	s, err := sqlite.Open(t.Context(), t.TempDir())
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	c := &cluster{t, s, dir}
+	a, b = c.start(), c.start()
+	_, err = a.CreateNamespace(t.Context(), ns, nil)
+	must(t, err)
+	return a, b
+}
+
+// start returns a node whose first round of jobs is over, and that does no more rounds by itself.
+func (c *cluster) start() *node {
+	tap := &sharedStore{Store: c.store}
+	svc, err := open(c.t.Context(), tap, Options{Warehouse: "file://" + c.dir})
+	must(c.t, err)
+	c.t.Cleanup(svc.Close)
+	svc.janitor.round()
+	branch, err := svc.Branch(c.t.Context(), ParseName(""))
+	must(c.t, err)
+	return &node{branch, c, tap, c.t.Context()}
+}
+
+// interleave runs rival once, when n's next write has decided and has yet to commit.
+func (n *node) interleave(rival func() error) {
+	n.svc.beforeCommit = sync.OnceFunc(func() { must(n.t, rival()) })
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantErr(t *testing.T, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("error = %v, want %v", err, want)
+	}
+}
+
+func errOf[T any](_ T, err error) error { return err }
+
+func raw(values ...string) []jsontext.Value {
+	list := make([]jsontext.Value, len(values))
+	for i, v := range values {
+		list[i] = jsontext.Value(v)
+	}
+	return list
+}
+
+var schema = jsontext.Value(`{"type":"struct","fields":[{"id":1,"name":"id","type":"long","required":false}]}`)
+
+func (n *node) create(path Path) error {
+	return errOf(n.CreateTable(n.ctx, path, TableDefinition{Schema: schema}))
+}
+
+func (n *node) createView(path Path) error {
+	return errOf(n.CreateView(n.ctx, path, ViewDefinition{Schema: schema, Version: jsontext.Value(`{"version-id":1,"schema-id":0,
+		"timestamp-ms":1,"summary":{},"default-namespace":[],"representations":[{"type":"sql","sql":"select 1","dialect":"spark"}]}`)}))
+}
+
+func setProperty(path Path, key, value string) Change {
+	return Change{Path: path, Updates: raw(fmt.Sprintf(`{"action":"set-properties","updates":{%q:%q}}`, key, value))}
+}
+
+func (n *node) set(path Path, key, value string) error {
+	return errOf(n.CommitTable(n.ctx, setProperty(path, key, value)))
+}
+
+// firstAppend adds a snapshot to a table that must have none.
+func firstAppend(path Path, id int, manifestList string) Change {
+	return Change{Path: path, Requirements: raw(`{"type":"assert-ref-snapshot-id","ref":"main","snapshot-id":null}`), Updates: raw(
+		fmt.Sprintf(`{"action":"add-snapshot","snapshot":{"snapshot-id":%d,"sequence-number":1,"timestamp-ms":%d,
+			"manifest-list":%q,"summary":{"operation":"append"}}}`, id, time.Now().UnixMilli(), manifestList),
+		fmt.Sprintf(`{"action":"set-snapshot-ref","ref-name":"main","type":"branch","snapshot-id":%d}`, id),
+	)}
+}
+
+func (n *node) load(path Path) (*iceberg.Table, Metadata) {
+	n.t.Helper()
+	m, err := n.Load(n.ctx, Table, path, AllSnapshots)
+	must(n.t, err)
+	table, err := iceberg.ParseTable(slices.Clone(m.JSON))
+	must(n.t, err)
+	return table, m
+}
+
+// files lists the warehouse's files whose names end in suffix.
+func (c *cluster) files(suffix string) (found []string) {
+	must(c.t, filepath.WalkDir(c.dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.HasSuffix(name, suffix) {
+			found = append(found, "file://"+name)
+		}
+		return err
+	}))
+	return found
+}
+
+func (c *cluster) wantFiles(suffix string, want int) {
+	c.t.Helper()
+	if got := c.files(suffix); len(got) != want {
+		c.t.Fatalf("the warehouse holds %d files, want %d: %v", len(got), want, got)
+	}
+}
