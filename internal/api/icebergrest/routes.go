@@ -4,6 +4,7 @@ package icebergrest
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -64,7 +65,8 @@ func cutPrefix(segments []string) (prefix string, rest []string) {
 	case "namespaces", "tables", "views", "transactions", "":
 		return "", segments
 	}
-	return segments[0], segments[1:]
+	prefix, _ = url.PathUnescape(segments[0]) // net/http has refused a path that cannot be unescaped.
+	return prefix, segments[1:]
 }
 
 // findRoute returns the operation for a method and the segments after the prefix.

@@ -1,0 +1,167 @@
+// Package spectest checks replies against Iceberg's OpenAPI file, for tests.
+// The file is not part of this repository: it is looked for at File.
+package spectest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"go.yaml.in/yaml/v3"
+)
+
+// File is where the OpenAPI file is, from the repository's root.
+const File = "../shared/spec/iceberg/rest-catalog-open-api.yaml"
+
+const errorSchema = "#/components/schemas/IcebergErrorResponse"
+
+// Spec is the OpenAPI file, with the differences that differences.go lists.
+type Spec struct {
+	root map[string]any
+	// Operations maps an endpoint, spelled as in a config reply, to its operation's id.
+	Operations map[string]string
+
+	mu       sync.Mutex
+	compiler *jsonschema.Compiler
+}
+
+// Load returns nil, and no error, if the file is not there.
+var Load = sync.OnceValues(func() (*Spec, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	content, err := os.ReadFile(filepath.Join(dir, File))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var parsed any
+	if err := yaml.Unmarshal(content, &parsed); err != nil {
+		return nil, err
+	}
+	s := &Spec{root: object(textKeys(parsed)), Operations: map[string]string{}, compiler: jsonschema.NewCompiler()}
+	for path, item := range object(s.root, "paths") {
+		for method, operation := range object(item) {
+			if id, ok := object(operation)["operationId"].(string); ok {
+				s.Operations[strings.ToUpper(method)+" "+path] = id
+			}
+		}
+	}
+	mend(object(s.root, "components", "schemas"))
+	s.compiler.AssertFormat()
+	return s, s.compiler.AddResource("urn:spec", s.root)
+})
+
+// textKeys makes YAML's numeric keys, such as statuses, into JSON's.
+func textKeys(value any) any {
+	switch v := value.(type) {
+	case map[any]any:
+		out := map[string]any{}
+		for key, item := range v {
+			out[fmt.Sprint(key)] = textKeys(item)
+		}
+		return out
+	case map[string]any:
+		for key, item := range v {
+			v[key] = textKeys(item)
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = textKeys(item)
+		}
+	}
+	return value
+}
+
+func object(value any, keys ...string) map[string]any {
+	found, _ := value.(map[string]any)
+	for _, key := range keys {
+		found, _ = found[key].(map[string]any)
+	}
+	return found
+}
+
+// Matches reports whether a request, on either mount and with or without a prefix, calls an endpoint.
+func Matches(endpoint, method, target string) bool {
+	path, _, _ := strings.Cut(strings.TrimPrefix(target, "/iceberg"), "?")
+	for _, template := range []string{endpoint, strings.Replace(endpoint, "/{prefix}", "", 1)} {
+		if slices.EqualFunc(strings.Split(template, "/"), strings.Split(method+" "+path, "/"), func(want, got string) bool {
+			return want == got || want[0] == '{' && (want != "{prefix}" || got != "namespaces")
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// Check says what is wrong with a reply. Without the file, s is nil, and nothing is.
+func (s *Spec) Check(method, target string, status int, body []byte) error {
+	if s == nil {
+		return nil
+	}
+	schema, err := s.schemaOf(method, target, status)
+	switch {
+	case err != nil:
+		return err
+	case schema == "" && len(body) > 0:
+		return fmt.Errorf("a %d has no body here", status)
+	case schema == "" || method == "HEAD":
+		return nil
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	compiled, err := s.compiler.Compile("urn:spec" + schema)
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return compiled.Validate(value)
+}
+
+// schemaOf returns a reference to a reply's schema, or "" if the reply has no body.
+func (s *Spec) schemaOf(method, target string, status int) (string, error) {
+	for endpoint, id := range s.Operations {
+		if !Matches(endpoint, method, target) {
+			continue
+		}
+		_, path, _ := strings.Cut(endpoint, " ")
+		responses := object(s.root, "paths", path, strings.ToLower(method), "responses")
+		response := object(responses, strconv.Itoa(status))
+		if response == nil && status >= 500 {
+			response = object(responses, "5XX")
+		}
+		if response == nil && !extraStatus(id, status) {
+			return "", fmt.Errorf("%s has no status %d", id, status)
+		}
+		if status >= 400 {
+			return errorSchema, nil
+		}
+		if ref, ok := response["$ref"].(string); ok {
+			response = object(s.root, strings.Split(ref, "/")[1:]...)
+		}
+		ref, _ := object(response, "content", "application/json", "schema")["$ref"].(string)
+		return ref, nil
+	}
+	if status < 400 {
+		return "", fmt.Errorf("no operation is %s %s", method, target)
+	}
+	return errorSchema, nil
+}
