@@ -3,6 +3,8 @@
 import pytest
 from duckdb import Error as DuckDBError
 
+from clients.engines import SCHEMA
+
 
 def test_create_as_select_update_and_delete(engines, duckdb, ns):
     duckdb.sql(f"CREATE TABLE lake.{ns}.t AS SELECT range AS id, 'old' AS label FROM range(3)")
@@ -20,6 +22,23 @@ def test_schema_change_and_rename(duckdb, catalog, ns):
     duckdb.sql(f"INSERT INTO lake.{ns}.u VALUES (2, 'b', 7)")
     rows = catalog.load_table((ns, "u")).scan().to_arrow().sort_by("id")
     assert rows.to_pydict() == {"id": [1, 2], "label": ["a", "b"], "extra": [None, 7]}
+
+
+def test_partitioned_create_as_select_and_merge(engines, duckdb, ns):
+    t = f"lake.{ns}.t"
+    duckdb.sql(f"CREATE TABLE {t} PARTITIONED BY (label) AS SELECT 1::BIGINT AS id, 'old' AS label")
+    duckdb.sql(f"""MERGE INTO {t} t USING (VALUES (1, 'updated'), (2, 'new')) s(id, label) ON t.id = s.id
+                   WHEN MATCHED THEN UPDATE SET label = s.label WHEN NOT MATCHED THEN INSERT""")
+    for reader, engine in engines.items():
+        assert engine.read((ns, "t")) == [(1, "updated"), (2, "new")], reader
+
+
+def test_format_v3(engines, duckdb, catalog, ns):
+    catalog.create_table((ns, "t"), SCHEMA, properties={"format-version": "3"})
+    duckdb.append((ns, "t"), [(1, "a"), (2, "b")])
+    duckdb.sql(f"DELETE FROM lake.{ns}.t WHERE id = 1")
+    for reader, engine in engines.items():
+        assert engine.read((ns, "t")) == [(2, "b")], reader
 
 
 @pytest.fixture

@@ -7,11 +7,13 @@ CLIENTS = ["pyiceberg", "spark", "duckdb"]
 NAMES = ["a b", "a+b", "a/b", "a.b", "100%", "a%20b", "a?b#c&d=e", "données", "湖の表"]
 
 
-def cases():
-    return [(creator, name) for name in NAMES for creator in CLIENTS]
+def can_name_level(client, level):
+    """DuckDB reads a dot in a schema's name as nesting."""
+    return client != "duckdb" or "." not in level
 
 
-@pytest.mark.parametrize(("creator", "table"), cases())
+@pytest.mark.parametrize("creator", CLIENTS)
+@pytest.mark.parametrize("table", NAMES)
 def test_table_name(creator, table, engines, ns):
     name = (ns, table)
     engines[creator].create(name)
@@ -23,7 +25,9 @@ def test_table_name(creator, table, engines, ns):
     assert engines["pyiceberg"].tables((ns,)) == []
 
 
-@pytest.mark.parametrize(("creator", "level"), cases())
+@pytest.mark.parametrize(
+    ("creator", "level"), [(c, n) for n in NAMES for c in CLIENTS if can_name_level(c, n)]
+)
 def test_namespace_name(creator, level, engines, catalog, ns):
     namespace = (f"{ns}_{level}",)
     name = (*namespace, "t")
@@ -32,7 +36,19 @@ def test_namespace_name(creator, level, engines, catalog, ns):
     engines[creator].create(name)
     engines[creator].append(name, [(1, "a")])
     for reader, engine in engines.items():
-        assert engine.read(name) == [(1, "a")], reader
+        if can_name_level(reader, level):
+            assert engine.read(name) == [(1, "a")], reader
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_names_that_encode_alike_stay_apart(client, engines, pyiceberg, ns):
+    twins = ["a b", "a+b", "a%20b", "a%2Bb"]
+    for table in twins:
+        engines[client].create((ns, table))
+    for table in twins:
+        engines[client].append((ns, table), [(1, table)])
+    for table in twins:
+        assert pyiceberg.read((ns, table)) == [(1, table)]
 
 
 @pytest.mark.parametrize("level", NAMES)

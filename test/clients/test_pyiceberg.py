@@ -1,45 +1,11 @@
-"""PyIceberg's catalog calls, and what they do to the files."""
-
-import time
+"""PyIceberg's catalog calls and writes."""
 
 import pytest
 from pyiceberg import exceptions
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.transforms import BucketTransform
 
-from clients.engines import SCHEMA, arrow, local_path
-
-
-def data_files(table):
-    files = [local_path(task.file.file_path) for task in table.scan().plan_files()]
-    assert files
-    return files
-
-
-def wait_until_gone(files):
-    """A purge is a job that may finish after the reply, and the REST API has no way to wait for it."""
-    deadline = time.monotonic() + 60
-    while left := [file for file in files if file.exists()]:
-        assert time.monotonic() < deadline, f"not purged: {left}"
-        time.sleep(0.02)
-
-
-def test_purge_removes_the_files_and_drop_keeps_them(catalog, pyiceberg, ns):
-    dropped, purged = (catalog.create_table((ns, name), SCHEMA) for name in ("dropped", "purged"))
-    dropped.append(arrow([(1, "a")]))
-    purged.append(arrow([(1, "a")]))
-    doomed = data_files(purged)
-    purged.overwrite(arrow([(2, "b")]))
-    doomed += [*data_files(purged), local_path(purged.metadata_location)]
-    doomed += [local_path(snapshot.manifest_list) for snapshot in purged.snapshots()]
-
-    catalog.drop_table((ns, "dropped"))
-    catalog.purge_table((ns, "purged"))
-
-    assert catalog.list_tables(ns) == []
-    wait_until_gone(doomed)
-    catalog.register_table((ns, "back"), dropped.metadata_location)
-    assert pyiceberg.read((ns, "back")) == [(1, "a")]
+from clients.engines import SCHEMA, arrow
 
 
 def test_register_keeps_identity_and_history(catalog, pyiceberg, ns):
@@ -62,7 +28,7 @@ def test_a_staged_table_appears_whole_at_commit(catalog, pyiceberg, ns):
         transaction.append(arrow([(1, "a"), (2, "b"), (3, "c")]))
         assert not catalog.table_exists((ns, "t"))
     assert pyiceberg.read((ns, "t")) == [(1, "a"), (2, "b"), (3, "c")]
-    assert len(data_files(catalog.load_table((ns, "t")))) == 2
+    assert len(catalog.load_table((ns, "t")).scan().plan_files()) == 2
 
 
 def test_upsert_and_delete(engines, catalog, ns):

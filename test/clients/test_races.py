@@ -52,6 +52,16 @@ def test_overwrites_of_different_partitions_both_land(spark, pyiceberg, catalog,
     assert pyiceberg.read((ns, "t")) == [(1, "a"), (2, "b")]
 
 
+def test_without_an_isolation_level_the_later_overwrite_wins(spark, pyiceberg, gate, ns):
+    spark.create((ns, "t"))
+    overwrites = [f"INSERT OVERWRITE gated.{ns}.t VALUES ({n}, 'row')" for n in range(2)]
+
+    assert gate.race([partial(spark.sql, overwrite) for overwrite in overwrites]) == []
+
+    assert sorted(gate.statuses()) == [200, 200, 409]
+    assert pyiceberg.read((ns, "t")) in ([(0, "row")], [(1, "row")])
+
+
 def test_of_two_creates_as_select_one_wins(spark, pyiceberg, gate, ns):
     landed = []
 

@@ -1,4 +1,4 @@
-"""Runs Iceberg's REST Compatibility Kit, and FullSuite.java, with no test excluded.
+"""Runs Iceberg's REST Compatibility Kit, with no test excluded, and our own Java tests.
 
 Without --url it starts bin/tarn. A server named by --url must share this machine's disk, allow
 locations under file:///tmp, and hold none of the namespaces ns, newdb, ns1, ns2 and other_ns.
@@ -37,9 +37,10 @@ class Suite:
     source: Path | None = None
 
 
-# FullSuite goes first because it leaves the catalog as it found it. The kit does not.
+# The kit goes last, because it alone does not leave the catalog as it found it.
 SUITES = [
     Suite("FullSuite", "kit-newest", 155, Path(__file__).with_name("FullSuite.java")),
+    Suite("NameTests", "kit", 1, Path(__file__).with_name("NameTests.java")),
     Suite("RESTCompatibilityKitSuite", "kit", 147),
 ]
 
