@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 )
+
+var namesFullDisk = regexp.MustCompile(`no space left|disk is full`)
 
 func TestFullDisk(t *testing.T) {
 	for _, on := range []struct {
@@ -57,8 +60,8 @@ func (w *workload) exhaust(d *disk, warehouse string) {
 		}
 	})
 	for _, writer := range w.writers {
-		if o := writer.last(); o.reply.Status/100 != 5 {
-			w.t.Errorf("a full disk should stop a writer with a 5xx, not %v", o)
+		if o := writer.last(); o.reply.Status/100 != 5 || !namesFullDisk.Match(o.reply.Body) {
+			w.t.Errorf("a full disk should stop a writer with a 5xx that says so, not %v", o)
 		}
 	}
 	w.checkFilesWhole(warehouse)

@@ -33,7 +33,7 @@ type op struct {
 }
 
 func (o *op) String() string {
-	return fmt.Sprintf("%s %v (key %s, answer %d %.200s)", o.what, o.tables, o.request.Key, o.reply.Status, o.reply.Body)
+	return fmt.Sprintf("%s %v (key %s, answer %d %.500s)", o.what, o.tables, o.request.Key, o.reply.Status, o.reply.Body)
 }
 
 func (o *op) acknowledged() bool { return o.reply.OK() }
