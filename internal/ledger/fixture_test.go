@@ -12,29 +12,33 @@ import (
 // tap is a real store with places at which a test can step in.
 type tap struct {
 	store.Store
-	shared    bool
-	afterGet  func()
-	afterHead func()
-	onAppend  func(writes []*store.Write, run func() ([]store.Outcome, error)) ([]store.Outcome, error)
+	shared     bool
+	afterGet   func()
+	beforeHead func()
+	afterHead  func()
+	onAppend   func(writes []*store.Write, run func() ([]store.Outcome, error)) ([]store.Outcome, error)
+}
+
+// fire runs a hook, if it is set, and clears it.
+func fire(hook *func()) {
+	if f := *hook; f != nil {
+		*hook = nil
+		f()
+	}
 }
 
 func (s *tap) Exclusive() bool { return !s.shared }
 
 func (s *tap) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
 	row, err := s.Store.Get(ctx, line, at, key)
-	if hook := s.afterGet; hook != nil {
-		s.afterGet = nil
-		hook()
-	}
+	fire(&s.afterGet)
 	return row, err
 }
 
 func (s *tap) Head(ctx context.Context, line store.LineID) (store.Head, error) {
+	fire(&s.beforeHead)
 	head, err := s.Store.Head(ctx, line)
-	if hook := s.afterHead; hook != nil {
-		s.afterHead = nil
-		hook()
-	}
+	fire(&s.afterHead)
 	return head, err
 }
 

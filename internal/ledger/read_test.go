@@ -75,18 +75,16 @@ func TestSlowFillDoesNotHideACommit(t *testing.T) {
 	n.want("n", 2)
 }
 
-// A node's own commit moves the cursor between its head query and the answer.
+// A node's own commits move the cursor past a head query's answer while that is on its way.
 func TestSlowHeadQueryDoesNotRewind(t *testing.T) {
-	s := openStore(t)
-	n := newNode(t, s, false)
+	n := newNode(t, openStore(t), false)
 	ln := n.line(store.Root)
-	n.want("n", 0)
-	must(t, n.increment("n"))
-	ln.doubts.Add(1)
-	n.afterHead = func() {
-		row := store.Row{Key: named("n"), Body: []byte("2")}
-		<-ln.enqueue(&store.Write{Header: store.Header{ID: "own"}, Changes: []store.Change{{Row: row}}}).done
+	commit := func(value string) {
+		row := store.Row{Key: named("n"), Body: []byte(value)}
+		<-ln.enqueue(&store.Write{Header: store.Header{ID: value}, Changes: []store.Change{{Row: row}}}).done
 	}
+	n.beforeHead = func() { commit("1") }
+	n.afterHead = func() { commit("2") }
 	n.want("n", 2)
 }
 
