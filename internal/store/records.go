@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // LineID names a line: a run of commits numbered 1, 2, 3 without gaps.
 type LineID int64
@@ -18,6 +21,23 @@ type Kind string
 type Key struct {
 	Parent string
 	Name   string
+}
+
+// Separator joins the levels of a parent. No name holds it.
+const Separator = "\x1f"
+
+// Ancestors returns the keys of the entries that hold k, from the top down.
+func (k Key) Ancestors() []Key {
+	if k.Parent == "" {
+		return nil
+	}
+	var keys []Key
+	start := 0
+	for name := range strings.SplitSeq(k.Parent, Separator) {
+		keys = append(keys, Key{Parent: k.Parent[:max(0, start-1)], Name: name})
+		start += len(name) + 1
+	}
+	return keys
 }
 
 // Row is an entry as one commit left it. Rows are never edited.

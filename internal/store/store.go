@@ -17,15 +17,33 @@ var (
 	// ErrRolledBack marks an Append error after which no write of the batch can
 	// ever appear. After any other Append error the outcome is unknown.
 	ErrRolledBack = errors.New("rolled back")
+	// ErrUnavailable marks a failure that has nothing to do with what was asked.
+	ErrUnavailable = errors.New("the database is unavailable")
+	// ErrLeaseLost reports a lease that has expired or been released.
+	ErrLeaseLost = errors.New("the lease has expired")
 )
 
 // Store is a database that holds lines of commits. It is safe for concurrent use.
 // Package storetest defines its behaviour.
 type Store interface {
+	Lines
+	Receipts
+	Jobs
+	Leases
+	Nodes
+
+	// Exclusive reports that no other process can write while this one is open.
+	Exclusive() bool
+	// Close releases the database.
+	Close() error
+}
+
+// Lines is the ledger itself.
+type Lines interface {
 	// CreateLine makes an empty line.
 	CreateLine(ctx context.Context) (LineID, error)
-	// Head returns a line's newest commit.
-	Head(ctx context.Context, line LineID) (Head, error)
+	// Heads returns the newest commit of each given line that exists, all as of one moment.
+	Heads(ctx context.Context, lines []LineID) (map[LineID]Head, error)
 	// Log returns up to limit commits that follow after, oldest first, with their rows.
 	Log(ctx context.Context, line LineID, after Seq, limit int) ([]Commit, error)
 	// Get returns the newest row for key at or below at. A key that had never
@@ -36,25 +54,53 @@ type Store interface {
 	// Append judges the writes in order, each seeing the winners before it, and
 	// makes the winners durable together. It returns one outcome for each write.
 	Append(ctx context.Context, line LineID, writes []*Write) ([]Outcome, error)
-
 	// Claimants returns the live entries, on any line, that claim dir, a
 	// directory above it or one below it. dir ends in a slash.
 	Claimants(ctx context.Context, dir string) ([]Claimant, error)
+}
 
+// Receipts reads the receipts that writes have stored.
+type Receipts interface {
 	// Receipt returns the receipt stored under scope and key, or nil.
 	Receipt(ctx context.Context, scope, key string) (*Receipt, error)
 	// PruneReceipts forgets the receipts made before the given time.
 	PruneReceipts(ctx context.Context, before time.Time) error
+}
 
+// Jobs reads and finishes the jobs that writes have stored.
+type Jobs interface {
 	// PendingJobs returns every unfinished job, oldest first.
 	PendingJobs(ctx context.Context) ([]Job, error)
 	// JobsOn returns a subject's unfinished jobs and its newest job, finished or not, oldest first.
 	JobsOn(ctx context.Context, subject string) ([]Job, error)
-	// FinishJob marks a job as done. Finishing it twice is harmless.
-	FinishJob(ctx context.Context, id JobID) error
+	// FinishJob marks a job as done. Finishing it twice is harmless. Given a
+	// lease that is not live, it does nothing and returns ErrLeaseLost.
+	FinishJob(ctx context.Context, id JobID, under LeaseID) error
+}
 
-	// Exclusive reports that no other process can write while this one is open.
-	Exclusive() bool
-	// Close releases the database.
-	Close() error
+// Leases is a queue of locks that expire, by the database's clock. Two leases
+// conflict if they are on one line and name one key, which either takes exclusively.
+// A lease is granted once no earlier live lease conflicts with it.
+type Leases interface {
+	// QueueLease puts a lease at the end of the queue, and reports its state. It takes the line's
+	// lock, so every commit either precedes it or honours it. Repeating it is harmless.
+	QueueLease(ctx context.Context, lease Lease, ttl time.Duration) (LeaseState, error)
+	// LeaseState reports on a lease. For one that is not live it returns ErrLeaseLost.
+	LeaseState(ctx context.Context, id LeaseID) (LeaseState, error)
+	// RenewLease makes a live lease last ttl from now. For any other it returns ErrLeaseLost.
+	RenewLease(ctx context.Context, id LeaseID, ttl time.Duration) error
+	// ReleaseLease ends a lease. Repeating it is harmless.
+	ReleaseLease(ctx context.Context, id LeaseID) error
+	// ReapLeases deletes the leases that have expired, and counts them.
+	ReapLeases(ctx context.Context) (int, error)
+}
+
+// Nodes records who uses the store. No commit depends on it.
+type Nodes interface {
+	// Beat adds or replaces a node's record, and notes the time.
+	Beat(ctx context.Context, id string, body []byte) error
+	// Nodes returns every record, in order of id.
+	Nodes(ctx context.Context) ([]Node, error)
+	// ForgetNode removes a record, if there is one.
+	ForgetNode(ctx context.Context, id string) error
 }

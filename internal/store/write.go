@@ -1,10 +1,11 @@
 package store
 
-// Write is one optimistic transaction. It lands whole if every check holds and
-// its receipt's key is free, and otherwise leaves nothing.
+// Write is one optimistic transaction. It lands whole, or leaves nothing. In order:
+// its receipt's key must be free, the implied checks must hold, and then its own.
 type Write struct {
 	Header  Header
-	Base    Seq // the snapshot that the checks were read from
+	Base    Head    // the snapshot that the checks were read from
+	Lease   LeaseID // held by the writer, if any; landing releases it
 	Checks  []Check
 	Changes []Change // at most one for each key; with none, no commit is made
 	Receipt *Receipt
@@ -32,6 +33,17 @@ const (
 	Empty
 	// NoNewJob holds if no job on the subject ID is numbered above Job.
 	NoNewJob
+
+	// Every write implies the rest, which appear only in an Outcome.
+
+	// SameHistory holds if Base is still on the line. After a restore or a
+	// failover its number may belong to another commit.
+	SameHistory
+	// LeaseLive holds if the write has no lease, or one that has not expired.
+	LeaseLive
+	// Unleased holds if no live lease that is earlier than the write's own takes
+	// Key, which the write changes, exclusively.
+	Unleased
 )
 
 // Check is one thing that must still be true for a write to land.
@@ -47,12 +59,13 @@ type Outcome struct {
 	Duplicate bool    // its receipt's key was taken; judged before the checks
 	Failed    *Check  // the first check that did not hold
 	Seq       Seq     // its commit; 0 if it made none
+	Follows   string  // the id of the commit before its own
 	Jobs      []JobID // the numbers of its jobs, in order
 }
 
-// Ancestors returns each prefix of dir that ends in a slash, without dir itself.
+// DirsAbove returns each prefix of dir that ends in a slash, without dir itself.
 // A store uses it to find the claims above a directory.
-func Ancestors(dir string) []string {
+func DirsAbove(dir string) []string {
 	var above []string
 	for i := range len(dir) - 1 {
 		if dir[i] == '/' {

@@ -19,6 +19,12 @@ const (
 	jobAdded     = `SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = ? AND id > ?)`
 	receiptTaken = `SELECT EXISTS (SELECT 1 FROM receipts WHERE scope = ? AND key = ?)`
 
+	commitExists = `SELECT EXISTS (SELECT 1 FROM commits WHERE line = ? AND seq = ? AND id = ?)`
+	lineLeased   = `SELECT EXISTS (SELECT 1 FROM leases WHERE line = ?)`
+	leaseLive    = `SELECT EXISTS (SELECT 1 FROM leases WHERE id = ? AND expires_ms > ` + now + `)`
+	keyLeased    = `SELECT EXISTS (SELECT 1 FROM leases l WHERE line = ? AND parent = ? AND name = ? AND exclusive
+		AND expires_ms > ` + now + ` AND NOT EXISTS (SELECT 1 FROM leases WHERE id = ? AND epoch <= l.epoch))`
+
 	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message) VALUES (?, ?, ?, ?, ?, ?)`
 	insertEntry  = `INSERT INTO entries (line, parent, name, seq, kind, id, creator, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
 	upsertKey    = `INSERT INTO keys (line, parent, name, seq, dead, kind, id) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -31,6 +37,7 @@ const (
 
 var appendStatements = []string{
 	selectHead, updateHead, keyWritten, keyReplaced, childExists, jobAdded, receiptTaken,
+	commitExists, lineLeased, leaseLive, keyLeased, deleteLease,
 	insertCommit, insertEntry, upsertKey, deleteClaims, insertClaim, insertReceipt, insertJob,
 }
 
@@ -68,12 +75,13 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 // batch is one transaction. After its first error it runs no more statements,
 // because SQLite may have rolled back, and they would then commit on their own.
 type batch struct {
-	ctx  context.Context
-	pool *pool
-	tx   *sql.Tx
-	line store.LineID
-	head store.Head
-	err  error
+	ctx    context.Context
+	pool   *pool
+	tx     *sql.Tx
+	line   store.LineID
+	head   store.Head
+	leased bool // some lease is on the line
+	err    error
 }
 
 func (b *batch) run(writes []*store.Write) []store.Outcome {
@@ -82,6 +90,7 @@ func (b *batch) run(writes []*store.Write) []store.Outcome {
 		b.err = fmt.Errorf("line %d: %w", b.line, store.ErrNoLine)
 	}
 	start := b.head.Seq
+	b.leased = b.exists(lineLeased, b.line)
 	outcomes := make([]store.Outcome, len(writes))
 	for i, w := range writes {
 		if w.Receipt != nil && b.exists(receiptTaken, w.Receipt.Scope, w.Receipt.Key) {
@@ -97,13 +106,24 @@ func (b *batch) run(writes []*store.Write) []store.Outcome {
 }
 
 func (b *batch) failedCheck(w *store.Write) *store.Check {
+	if w.Base.Seq > 0 && w.Base != b.head && !b.exists(commitExists, b.line, w.Base.Seq, w.Base.ID) {
+		return &store.Check{Kind: store.SameHistory}
+	}
+	if w.Lease != "" && !b.exists(leaseLive, w.Lease) {
+		return &store.Check{Kind: store.LeaseLive}
+	}
+	for _, c := range w.Changes {
+		if b.leased && b.exists(keyLeased, b.line, c.Parent, c.Name, w.Lease) {
+			return &store.Check{Kind: store.Unleased, Key: c.Key}
+		}
+	}
 	for i, c := range w.Checks {
 		var broken bool
 		switch c.Kind {
 		case store.Unchanged:
-			broken = b.exists(keyWritten, b.line, c.Key.Parent, c.Key.Name, w.Base)
+			broken = b.exists(keyWritten, b.line, c.Key.Parent, c.Key.Name, w.Base.Seq)
 		case store.Alive:
-			broken = b.exists(keyReplaced, b.line, c.Key.Parent, c.Key.Name, w.Base, c.ID)
+			broken = b.exists(keyReplaced, b.line, c.Key.Parent, c.Key.Name, w.Base.Seq, c.ID)
 		case store.Empty:
 			broken = b.exists(childExists, b.line, c.Key.Parent)
 		case store.NoNewJob:
@@ -121,6 +141,7 @@ func (b *batch) failedCheck(w *store.Write) *store.Check {
 func (b *batch) insert(w *store.Write) (out store.Outcome) {
 	if len(w.Changes) > 0 {
 		h := w.Header
+		out.Follows = b.head.ID
 		b.head = store.Head{Seq: b.head.Seq + 1, ID: h.ID}
 		out.Seq = b.head.Seq
 		b.exec(insertCommit, b.line, out.Seq, h.ID, h.Author, h.Time.UnixMicro(), h.Message)
@@ -143,6 +164,9 @@ func (b *batch) insert(w *store.Write) (out store.Outcome) {
 		var id store.JobID
 		b.scan(insertJob, []any{job.Subject, string(job.Body)}, &id)
 		out.Jobs = append(out.Jobs, id)
+	}
+	if w.Lease != "" {
+		b.exec(deleteLease, w.Lease)
 	}
 	return out
 }

@@ -26,18 +26,17 @@ func (s *Store) JobsOn(ctx context.Context, subject string) ([]store.Job, error)
 
 // FinishJob implements store.Store. A subject keeps its newest job, which the
 // NoNewJob check needs, and loses its older finished ones.
-func (s *Store) FinishJob(ctx context.Context, id store.JobID) error {
-	tx, err := s.writer.db.BeginTx(ctx, nil)
-	if err != nil {
+func (s *Store) FinishJob(ctx context.Context, id store.JobID, under store.LeaseID) error {
+	return s.writer.transact(ctx, func(tx *sql.Tx) error {
+		if under != "" {
+			if _, err := scanLeaseState(tx.QueryRowContext(ctx, selectLeaseState, under)); err != nil {
+				return err
+			}
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE jobs SET done = 1 WHERE id = ?`, id); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM jobs WHERE subject = (SELECT subject FROM jobs WHERE id = ?1) AND done = 1 AND id < ?1`, id)
 		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	if _, err := tx.ExecContext(ctx, `UPDATE jobs SET done = 1 WHERE id = ?`, id); err != nil {
-		return err
-	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM jobs
-		WHERE subject = (SELECT subject FROM jobs WHERE id = ?1) AND done = 1 AND id < ?1`, id); err != nil {
-		return err
-	}
-	return tx.Commit()
+	})
 }

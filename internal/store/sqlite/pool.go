@@ -47,6 +47,19 @@ func (p *pool) prepare(ctx context.Context, queries ...string) error {
 	return nil
 }
 
+// transact commits what f did, unless it fails.
+func (p *pool) transact(ctx context.Context, f func(*sql.Tx) error) error {
+	tx, err := p.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := f(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
 func (p *pool) close() error {
 	if p == nil {
 		return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
@@ -22,19 +21,20 @@ func scanRowAfter(rows *sql.Rows, lead ...any) (store.Row, error) {
 
 func scanRow(rows *sql.Rows) (store.Row, error) { return scanRowAfter(rows) }
 
-// Head implements store.Store.
-func (s *Store) Head(ctx context.Context, line store.LineID) (store.Head, error) {
-	heads, err := collect(ctx, s.reader, func(rows *sql.Rows) (h store.Head, err error) {
-		err = rows.Scan(&h.Seq, &h.ID)
-		return h, err
-	}, selectHead, line)
+// Heads implements store.Store.
+func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID]store.Head, error) {
+	wanted, err := json.Marshal(lines)
 	if err != nil {
-		return store.Head{}, err
+		return nil, err
 	}
-	if len(heads) == 0 {
-		return store.Head{}, fmt.Errorf("line %d: %w", line, store.ErrNoLine)
-	}
-	return heads[0], nil
+	heads := make(map[store.LineID]store.Head, len(lines))
+	_, err = collect(ctx, s.reader, func(rows *sql.Rows) (line store.LineID, err error) {
+		var head store.Head
+		err = rows.Scan(&line, &head.Seq, &head.ID)
+		heads[line] = head
+		return line, err
+	}, `SELECT id, head, commit_id FROM lines WHERE id IN (SELECT value FROM json_each(?))`, string(wanted))
+	return heads, err
 }
 
 // Log implements store.Store.
@@ -103,7 +103,7 @@ func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q sto
 
 // Claimants implements store.Store.
 func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, error) {
-	above, err := json.Marshal(store.Ancestors(dir))
+	above, err := json.Marshal(store.DirsAbove(dir))
 	if err != nil {
 		return nil, err
 	}

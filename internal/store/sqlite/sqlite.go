@@ -10,14 +10,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"path/filepath"
 	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // Registers the driver.
 
 	"github.com/tarncatalog/tarn/internal/store"
@@ -63,7 +61,7 @@ func (s *Store) connect(ctx context.Context, file string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := migrate(ctx, s.writer.db); err != nil {
+	if err := s.writer.transact(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx) }); err != nil {
 		return err
 	}
 	if err := s.writer.prepare(ctx, appendStatements...); err != nil {
@@ -79,23 +77,17 @@ func dsn(file string, pragmas ...string) string {
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
+func migrate(ctx context.Context, tx *sql.Tx) error {
+	var applied int
+	if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&applied); err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithTableName("migrations"))
-	if err != nil {
-		return err
+	scripts, err := store.PendingMigrations(migrations, applied)
+	for i, script := range scripts {
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s;PRAGMA user_version = %d", script, applied+i+1)); err != nil {
+			return err
+		}
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if stored > known {
-		return fmt.Errorf("a newer Tarn wrote it: its schema is version %d, and this release knows up to %d", stored, known)
-	}
-	_, err = provider.Up(ctx)
 	return err
 }
 

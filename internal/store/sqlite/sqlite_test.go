@@ -56,7 +56,7 @@ func TestDirectoryNameIsNotAURL(t *testing.T) {
 func TestNewerSchemaIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	s := mustOpen(t, dir)
-	if _, err := s.writer.db.Exec(`INSERT INTO migrations (version_id, is_applied) VALUES (999, 1)`); err != nil {
+	if _, err := s.writer.db.Exec(`PRAGMA user_version = 999`); err != nil {
 		t.Fatal(err)
 	}
 	if err := s.Close(); err != nil {

@@ -43,7 +43,8 @@ var checkCases = []struct {
 func judgeChecks(f *fixture, submit func(writes []*store.Write) store.Outcome) {
 	for _, c := range checkCases {
 		f.line = f.newLine()
-		base := f.commit(put(parent, "ns", 1))
+		f.commit(put(parent, "ns", 1))
+		base := f.tip()
 		var writes []*store.Write
 		for _, change := range c.rival {
 			writes = append(writes, write(base, nil, change))
@@ -52,7 +53,7 @@ func judgeChecks(f *fixture, submit func(writes []*store.Write) store.Outcome) {
 		writes = append(writes, write(base, []store.Check{untouched, c.check}, put(untouched.Key, "mine", 1)))
 		want := store.Outcome{Failed: &c.check}
 		if c.holds {
-			want = store.Outcome{Seq: base + store.Seq(len(writes))}
+			want = store.Outcome{Seq: base.Seq + store.Seq(len(writes))}
 		}
 		f.equal(c.name, submit(writes), want)
 	}
@@ -71,12 +72,25 @@ func checksWithinBatch(f *fixture) {
 	judgeChecks(f, func(writes []*store.Write) store.Outcome { return f.append(writes...)[len(writes)-1] })
 }
 
+func otherHistory(f *fixture) {
+	f.commit(put(parent, "ns", 1))
+	old := f.tip()
+	f.commit(put(parent, "ns", 2))
+	refused := store.Outcome{Failed: &store.Check{Kind: store.SameHistory}}
+	f.equal("outcomes", f.append(
+		write(store.Head{Seq: 1, ID: "lost"}, nil, put(child, "t", 1)),
+		write(store.Head{Seq: 2, ID: "lost"}, nil, put(child, "t", 1)),
+		write(store.Head{Seq: 9, ID: "lost"}, nil, put(child, "t", 1)),
+		write(old, nil, put(child, "t", 1)),
+	), []store.Outcome{refused, refused, refused, {Seq: 3}})
+}
+
 func loser(f *fixture) {
 	f.commit(put(parent, "ns", 1))
-	lost := write(0, []store.Check{unchanged}, claiming(put(child, "t", 1), "/w/t/"))
+	lost := write(start, []store.Check{unchanged}, claiming(put(child, "t", 1), "/w/t/"))
 	lost.Receipt, lost.Jobs = receipt("key"), []store.Job{{Subject: "t", Body: []byte(`{}`)}}
 	// The second write conflicts only with the loser, so it lands.
-	next := write(1, []store.Check{empty, absent}, del(parent))
+	next := write(f.tip(), []store.Check{empty, absent}, del(parent))
 	next.Receipt = receipt("key")
 	f.equal("outcomes", f.append(lost, next), []store.Outcome{{Failed: &unchanged}, {Seq: 2}})
 	f.equal("its row", f.get(2, child), at(0, del(child)))
@@ -103,10 +117,11 @@ func racingCounters(f *fixture) {
 	f.commit(put(parent, "ns", 0))
 	increment := func() error {
 		for done := 0; done < each; {
-			head, err := f.Head(f.Context(), f.line)
+			heads, err := f.Heads(f.Context(), []store.LineID{f.line})
 			if err != nil {
 				return err
 			}
+			head := heads[f.line]
 			row, err := f.Get(f.Context(), f.line, head.Seq, parent)
 			if err != nil {
 				return err
@@ -115,7 +130,7 @@ func racingCounters(f *fixture) {
 			if _, err := fmt.Sscanf(string(row.Body), `{"v":%d}`, &n); err != nil {
 				return err
 			}
-			outcomes, err := f.Append(f.Context(), f.line, []*store.Write{write(head.Seq, []store.Check{unchanged}, put(parent, "ns", n+1))})
+			outcomes, err := f.Append(f.Context(), f.line, []*store.Write{write(head, []store.Check{unchanged}, put(parent, "ns", n+1))})
 			if err != nil {
 				return err
 			}
@@ -133,7 +148,8 @@ func racingOrphans(f *fixture) {
 	for round := range 50 {
 		name := strconv.Itoa(round)
 		ns, table := key("", name), key(name, "t")
-		base := f.commit(put(ns, name, 1))
+		next := f.commit(put(ns, name, 1)) + 1
+		base := f.tip()
 		submit := func(check store.Check, change store.Change) func() error {
 			return func() error {
 				_, err := f.Append(f.Context(), f.line, []*store.Write{write(base, []store.Check{check}, change)})
@@ -144,7 +160,7 @@ func racingOrphans(f *fixture) {
 			submit(store.Check{Kind: store.Alive, Key: ns, ID: name}, put(table, "t", 1)),
 			submit(store.Check{Kind: store.Empty, Key: key(name, "")}, del(ns)),
 		)
-		f.equal("the head, after one winner", f.head(), base+1)
-		f.equal("the child is dead with its parent", f.get(base+1, table).Dead, f.get(base+1, ns).Dead)
+		f.equal("the head, after one winner", f.head(), next)
+		f.equal("the child is dead with its parent", f.get(next, table).Dead, f.get(next, ns).Dead)
 	}
 }

@@ -30,11 +30,11 @@ func receipts(f *fixture) {
 	elsewhere := receipt("a")
 	elsewhere.Scope = "other"
 	f.equal("outcomes", f.append(
-		keyed(receipt("a"), write(0, nil, put(parent, "ns", 1))),
-		keyed(receipt("a"), write(0, []store.Check{unchanged}, put(parent, "ns", 2))),
-		keyed(receipt("b"), write(0, nil)),
-		keyed(receipt("b"), write(0, nil, put(parent, "ns", 3))),
-		keyed(elsewhere, write(0, nil)),
+		keyed(receipt("a"), write(start, nil, put(parent, "ns", 1))),
+		keyed(receipt("a"), write(start, []store.Check{unchanged}, put(parent, "ns", 2))),
+		keyed(receipt("b"), write(start, nil)),
+		keyed(receipt("b"), write(start, nil, put(parent, "ns", 3))),
+		keyed(elsewhere, write(start, nil)),
 	), []store.Outcome{{Seq: 1}, {Duplicate: true}, {}, {Duplicate: true}, {}})
 	f.equal("the entry", f.get(f.head(), parent), at(1, put(parent, "ns", 1)))
 
@@ -44,7 +44,7 @@ func receipts(f *fixture) {
 	f.equal("a refusal's receipt", f.receipt("scope", "b"), receipt("b"))
 
 	f.line = f.newLine()
-	f.equal("the key on another line", f.append(keyed(receipt("a"), write(0, nil))), []store.Outcome{{Duplicate: true}})
+	f.equal("the key on another line", f.append(keyed(receipt("a"), write(start, nil))), []store.Outcome{{Duplicate: true}})
 }
 
 func pruning(f *fixture) {
@@ -55,7 +55,7 @@ func pruning(f *fixture) {
 		if i%10 != 0 {
 			r.Time = noon.Add(-time.Microsecond)
 		}
-		writes = append(writes, keyed(r, write(0, nil)))
+		writes = append(writes, keyed(r, write(start, nil)))
 	}
 	f.append(writes...)
 	f.must(f.PruneReceipts(f.Context(), noon))
@@ -108,7 +108,7 @@ func (f *fixture) pending() []store.Job {
 
 func jobs(f *fixture) {
 	add := func(subject string) store.Job {
-		job, w := store.Job{Subject: subject, Body: []byte(`{"n":1}`)}, write(0, nil, put(parent, "ns", 1))
+		job, w := store.Job{Subject: subject, Body: []byte(`{"n":1}`)}, write(start, nil, put(parent, "ns", 1))
 		w.Jobs = []store.Job{job}
 		job.ID = f.append(w)[0].Jobs[0]
 		return job
@@ -120,17 +120,17 @@ func jobs(f *fixture) {
 	}
 	holds := func(subject string, seen store.JobID) bool {
 		check := store.Check{Kind: store.NoNewJob, ID: subject, Job: seen}
-		return f.append(write(0, []store.Check{check}, put(child, "t", 1)))[0].Failed == nil
+		return f.append(write(start, []store.Check{check}, put(child, "t", 1)))[0].Failed == nil
 	}
 	a, b, other := add("t"), add("t"), add("u")
 	f.equal("pending", f.pending(), []store.Job{a, b, other})
 	f.equal("on one subject", on("t"), []store.Job{a, b})
 
-	f.must(f.FinishJob(f.Context(), b.ID))
+	f.must(f.FinishJob(f.Context(), b.ID, ""))
 	b.Done = true
 	f.equal("with the newest finished", on("t"), []store.Job{a, b})
-	f.must(f.FinishJob(f.Context(), a.ID))
-	f.must(f.FinishJob(f.Context(), a.ID))
+	f.must(f.FinishJob(f.Context(), a.ID, ""))
+	f.must(f.FinishJob(f.Context(), a.ID, ""))
 	f.equal("with all finished", on("t"), []store.Job{b})
 	f.equal("pending", f.pending(), []store.Job{other})
 

@@ -3,6 +3,7 @@ package storetest
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -10,13 +11,15 @@ import (
 func numbering(f *fixture) {
 	f.equal("a new line's head", f.head(), store.Seq(0))
 	k := key("", "a")
-	stale := write(0, []store.Check{{Kind: store.Unchanged, Key: k}}, put(k, "a", 2))
-	last := write(0, nil, put(k, "a", 3))
-	outcomes := f.append(write(0, nil, put(k, "a", 1)), stale, write(0, nil), last)
-	f.equal("outcomes", outcomes, []store.Outcome{{Seq: 1}, {Failed: &stale.Checks[0]}, {}, {Seq: 2}})
-	head, err := f.Head(f.Context(), f.line)
+	stale := write(start, []store.Check{{Kind: store.Unchanged, Key: k}}, put(k, "a", 2))
+	last := write(start, nil, put(k, "a", 3))
+	first := write(start, nil, put(k, "a", 1))
+	outcomes, err := f.Append(f.Context(), f.line, []*store.Write{first, stale, write(start, nil), last})
 	f.must(err)
-	f.equal("head", head, store.Head{Seq: 2, ID: last.Header.ID})
+	f.equal("outcomes", outcomes, []store.Outcome{{Seq: 1}, {Failed: &stale.Checks[0]}, {}, {Seq: 2, Follows: first.Header.ID}})
+	heads, err := f.Heads(f.Context(), []store.LineID{store.Root, f.line, 999})
+	f.must(err)
+	f.equal("heads", heads, map[store.LineID]store.Head{store.Root: {}, f.line: {Seq: 2, ID: last.Header.ID}})
 
 	for _, f.line = range []store.LineID{store.Root, f.newLine()} {
 		f.equal("the key on another line", f.get(2, k), store.Row{Key: k, Dead: true})
@@ -26,7 +29,7 @@ func numbering(f *fixture) {
 
 func logPages(f *fixture) {
 	a, b := key("p", "a"), key("p", "b")
-	writes := []*store.Write{write(0, nil, put(a, "a", 1)), write(0, nil, put(b, "a", 1), del(a)), write(0, nil, del(b))}
+	writes := []*store.Write{write(start, nil, put(a, "a", 1)), write(start, nil, put(b, "a", 1), del(a)), write(start, nil, del(b))}
 	f.append(writes...)
 	want := []store.Commit{
 		{Header: writes[0].Header, Seq: 1, Rows: []store.Row{at(1, put(a, "a", 1))}},
@@ -41,10 +44,10 @@ func logPages(f *fixture) {
 }
 
 func unknownLine(f *fixture) {
-	if _, err := f.Head(f.Context(), 999); !errors.Is(err, store.ErrNoLine) {
-		f.Errorf("Head = %v, want ErrNoLine", err)
+	if _, err := f.QueueLease(f.Context(), store.Lease{ID: "a", Line: 999, Locks: []store.Lock{{}}}, time.Hour); !errors.Is(err, store.ErrNoLine) {
+		f.Errorf("QueueLease = %v, want ErrNoLine", err)
 	}
-	_, err := f.Append(f.Context(), 999, []*store.Write{write(0, nil, put(key("", "a"), "a", 1))})
+	_, err := f.Append(f.Context(), 999, []*store.Write{write(start, nil, put(key("", "a"), "a", 1))})
 	if !errors.Is(err, store.ErrNoLine) || !errors.Is(err, store.ErrRolledBack) {
 		f.Errorf("Append = %v, want ErrNoLine and ErrRolledBack", err)
 	}
@@ -112,7 +115,7 @@ func listing(f *fixture) {
 
 func reopening(f *fixture) {
 	k := key("p", "t")
-	w := write(0, nil, claiming(put(k, "t", 1), "/w/t/"))
+	w := write(start, nil, claiming(put(k, "t", 1), "/w/t/"))
 	w.Receipt, w.Jobs = receipt("key"), []store.Job{{Subject: "t", Body: []byte(`{}`)}}
 	f.append(w)
 	f.must(f.Close())

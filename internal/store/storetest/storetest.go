@@ -32,6 +32,11 @@ func Run(t *testing.T, database Database) {
 		"a loser leaves nothing":                           loser,
 		"racing writers lose no update":                    racingCounters,
 		"racing writers leave no orphan":                   racingOrphans,
+		"a write from another history is refused":          otherHistory,
+		"leases are granted in order":                      leaseOrder,
+		"commits honour leases":                            leasesHonoured,
+		"an expired lease is fenced and reaped":            leaseExpiry,
+		"nodes are listed until forgotten":                 nodes,
 		"a receipt's key is taken once":                    receipts,
 		"old receipts are pruned":                          pruning,
 		"claims find overlapping entries":                  claims,
@@ -77,9 +82,22 @@ func (f *fixture) newLine() store.LineID {
 
 func (f *fixture) head() store.Seq {
 	f.Helper()
-	head, err := f.Head(f.Context(), f.line)
+	return f.tip().Seq
+}
+
+func (f *fixture) tip() store.Head {
+	f.Helper()
+	heads, err := f.Heads(f.Context(), []store.LineID{f.line})
 	f.must(err)
-	return head.Seq
+	return heads[f.line]
+}
+
+// landed drops the parts of outcomes that most tests do not mean to pin.
+func landed(outcomes ...store.Outcome) []store.Outcome {
+	for i := range outcomes {
+		outcomes[i].Follows = ""
+	}
+	return outcomes
 }
 
 func (f *fixture) append(writes ...*store.Write) []store.Outcome {
@@ -87,12 +105,12 @@ func (f *fixture) append(writes ...*store.Write) []store.Outcome {
 	outcomes, err := f.Append(f.Context(), f.line, writes)
 	f.must(err)
 	f.equal("outcomes", len(outcomes), len(writes))
-	return outcomes
+	return landed(outcomes...)
 }
 
 func (f *fixture) commit(changes ...store.Change) store.Seq {
 	f.Helper()
-	return f.append(write(0, nil, changes...))[0].Seq
+	return f.append(write(start, nil, changes...))[0].Seq
 }
 
 func (f *fixture) get(at store.Seq, k store.Key) store.Row {
@@ -114,7 +132,10 @@ func (f *fixture) names(at store.Seq, q store.Query) (names []string) {
 
 var noon = time.Date(2030, 1, 2, 12, 0, 0, 123456000, time.UTC)
 
-func write(base store.Seq, checks []store.Check, changes ...store.Change) *store.Write {
+// start is the base of a write that read the empty line.
+var start store.Head
+
+func write(base store.Head, checks []store.Check, changes ...store.Change) *store.Write {
 	header := store.Header{ID: uuid.NewString(), Author: "author", Time: noon, Message: "message"}
 	return &store.Write{Header: header, Base: base, Checks: checks, Changes: changes}
 }

@@ -1,8 +1,8 @@
--- +goose Up
 CREATE TABLE lines (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     head      INTEGER NOT NULL DEFAULT 0,
-    commit_id TEXT    NOT NULL DEFAULT ''
+    commit_id TEXT    NOT NULL DEFAULT '',
+    epoch     INTEGER NOT NULL DEFAULT 0 -- of the newest lease
 ) STRICT;
 INSERT INTO lines (id) VALUES (1);
 
@@ -71,3 +71,23 @@ CREATE TABLE jobs (
 ) STRICT;
 CREATE INDEX jobs_by_subject ON jobs (subject, id);
 CREATE INDEX pending_jobs ON jobs (id) WHERE done = 0;
+
+-- One row for each key of a lease. They share its epoch and expiry.
+CREATE TABLE leases (
+    id         TEXT    NOT NULL,
+    line       INTEGER NOT NULL,
+    parent     TEXT    NOT NULL,
+    name       TEXT    NOT NULL,
+    exclusive  INTEGER NOT NULL,
+    epoch      INTEGER NOT NULL,
+    holder     TEXT    NOT NULL,
+    expires_ms INTEGER NOT NULL,
+    PRIMARY KEY (id, parent, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX leases_by_key ON leases (line, parent, name);
+
+CREATE TABLE nodes (
+    id      TEXT    PRIMARY KEY,
+    body    TEXT    NOT NULL,
+    beat_ms INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;

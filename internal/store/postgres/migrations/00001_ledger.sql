@@ -1,0 +1,109 @@
+-- Keys use the "C" collation, so that they compare bytewise. Bodies are json and
+-- not jsonb, so that they come back as they went in.
+
+CREATE TABLE tarn.lines (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    head      bigint NOT NULL DEFAULT 0,
+    commit_id text   NOT NULL DEFAULT '',
+    epoch     bigint NOT NULL DEFAULT 0 -- of the newest lease
+) WITH (fillfactor = 20);
+INSERT INTO tarn.lines DEFAULT VALUES;
+
+CREATE TABLE tarn.commits (
+    line    bigint      NOT NULL,
+    seq     bigint      NOT NULL,
+    id      text        NOT NULL,
+    author  text        NOT NULL,
+    time    timestamptz NOT NULL,
+    message text        NOT NULL,
+    PRIMARY KEY (line, seq)
+);
+
+-- Every version of every entry. A tombstone has no body.
+CREATE TABLE tarn.entries (
+    line    bigint           NOT NULL,
+    parent  text COLLATE "C" NOT NULL,
+    name    text COLLATE "C" NOT NULL,
+    seq     bigint           NOT NULL,
+    kind    text             NOT NULL,
+    id      text             NOT NULL,
+    creator text             NOT NULL,
+    body    json,
+    PRIMARY KEY (line, parent, name, seq)
+);
+CREATE INDEX entries_by_commit ON tarn.entries (line, seq);
+
+-- Derived: the newest row of each key, for checks and listings.
+CREATE TABLE tarn.keys (
+    line   bigint           NOT NULL,
+    parent text COLLATE "C" NOT NULL,
+    name   text COLLATE "C" NOT NULL,
+    seq    bigint           NOT NULL,
+    dead   boolean          NOT NULL,
+    kind   text             NOT NULL,
+    id     text             NOT NULL,
+    PRIMARY KEY (line, parent, name)
+) WITH (fillfactor = 70);
+CREATE INDEX live_keys ON tarn.keys (line, parent, kind, name) WHERE NOT dead;
+
+-- Derived: the directories in which each live entry may have files.
+CREATE TABLE tarn.claims (
+    line   bigint           NOT NULL,
+    parent text COLLATE "C" NOT NULL,
+    name   text COLLATE "C" NOT NULL,
+    dir    text COLLATE "C" NOT NULL
+);
+CREATE INDEX claims_by_key ON tarn.claims (line, parent, name);
+CREATE INDEX claims_by_dir ON tarn.claims (dir);
+ALTER TABLE tarn.claims REPLICA IDENTITY FULL;
+
+CREATE TABLE tarn.receipts (
+    scope       text COLLATE "C" NOT NULL,
+    key         text COLLATE "C" NOT NULL,
+    fingerprint text             NOT NULL,
+    result      json             NOT NULL,
+    seq         bigint           NOT NULL,
+    time        timestamptz      NOT NULL,
+    PRIMARY KEY (scope, key)
+);
+CREATE INDEX receipts_by_time ON tarn.receipts (time);
+
+CREATE TABLE tarn.jobs (
+    id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    subject text COLLATE "C" NOT NULL,
+    body    json             NOT NULL,
+    done    boolean          NOT NULL DEFAULT false
+);
+CREATE INDEX jobs_by_subject ON tarn.jobs (subject, id);
+CREATE INDEX pending_jobs ON tarn.jobs (id) WHERE NOT done;
+
+-- One row for each key of a lease. They share its epoch and expiry.
+CREATE TABLE tarn.leases (
+    id        text COLLATE "C" NOT NULL,
+    line      bigint           NOT NULL,
+    parent    text COLLATE "C" NOT NULL,
+    name      text COLLATE "C" NOT NULL,
+    exclusive boolean          NOT NULL,
+    epoch     bigint           NOT NULL,
+    holder    text             NOT NULL,
+    expires   timestamptz      NOT NULL,
+    PRIMARY KEY (id, parent, name)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
+CREATE INDEX leases_by_key ON tarn.leases (line, parent, name);
+
+CREATE TABLE tarn.nodes (
+    id   text COLLATE "C" PRIMARY KEY,
+    body json        NOT NULL,
+    beat timestamptz NOT NULL
+);
+
+-- The last batch that each node sent to each line, and its outcomes. A batch runs
+-- only if its epoch is above the one here, so it runs once however often it is sent.
+CREATE TABLE tarn.batches (
+    node     text COLLATE "C" NOT NULL,
+    line     bigint           NOT NULL,
+    epoch    bigint           NOT NULL,
+    outcomes jsonb            NOT NULL,
+    time     timestamptz      NOT NULL,
+    PRIMARY KEY (node, line)
+) WITH (fillfactor = 20);

@@ -1,0 +1,176 @@
+// Package postgres keeps the ledger in a PostgreSQL database that many nodes share.
+//
+// Invariant: every transaction is sent whole, as one pipeline, and leaves no state
+// in its session. A frozen node therefore holds no lock, and a pooler may move any
+// transaction to any backend.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// Options tunes a Store. The zero value gives the defaults.
+type Options struct {
+	// Timeout is how long a transaction may hold a line. The other limits follow
+	// from it: twice that for any query, and three times to learn a lost outcome.
+	Timeout time.Duration
+	Logger  *slog.Logger
+}
+
+// Store implements store.Store.
+type Store struct {
+	node    string // this opening's name in tarn.batches
+	timeout time.Duration
+	log     *slog.Logger
+	// Transactions that may wait for a line have their own connections, so that a
+	// stalled line cannot starve reads, nor the query that ends the stall.
+	reads, writes *pgxpool.Pool
+	senders       sync.Map // store.LineID to *sender
+	health        health
+
+	background sync.WaitGroup
+	closing    context.Context
+	close      context.CancelFunc
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open connects to the database at url, and makes or migrates its "tarn" schema.
+// The URL may list several hosts, of which the primary is used. No error quotes its password.
+func Open(ctx context.Context, url string, opts Options) (*Store, error) {
+	if opts.Timeout == 0 {
+		opts.Timeout = 3 * time.Second
+	}
+	if opts.Logger == nil {
+		opts.Logger = slog.New(slog.DiscardHandler)
+	}
+	config, err := parseURL(url, opts.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	if err := prepare(ctx, config.ConnConfig); err != nil {
+		return nil, fmt.Errorf("open %s: %w", describe(config.ConnConfig), err)
+	}
+	s := &Store{node: uuid.NewString(), timeout: opts.Timeout, log: opts.Logger}
+	s.closing, s.close = context.WithCancel(context.Background())
+	config.MaxConns = max(2, config.MaxConns/2)
+	if s.reads, err = pgxpool.NewWithConfig(s.closing, config); err != nil {
+		return nil, err
+	}
+	if s.writes, err = pgxpool.NewWithConfig(s.closing, config.Copy()); err != nil {
+		s.reads.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Describe names the database at url, without credentials.
+func Describe(url string) string {
+	config, err := parseURL(url, time.Second)
+	if err != nil {
+		return "postgres://"
+	}
+	return describe(config.ConnConfig)
+}
+
+func describe(c *pgx.ConnConfig) string {
+	hosts := []string{net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port)))}
+	for _, f := range c.Fallbacks {
+		if host := net.JoinHostPort(f.Host, strconv.Itoa(int(f.Port))); host != hosts[len(hosts)-1] {
+			hosts = append(hosts, host)
+		}
+	}
+	return "postgres://" + strings.Join(hosts, ",") + "/" + c.Database
+}
+
+func parseURL(url string, timeout time.Duration) (*pgxpool.Config, error) {
+	// With a bare "/" or "?" in a password, the rest of it would be taken for a host or
+	// a database, and then be quoted in errors.
+	_, rest, _ := strings.Cut(url, "://")
+	beforeQuery, _, _ := strings.Cut(rest, "=")
+	if end := strings.IndexAny(beforeQuery, "/?#"); end >= 0 && strings.Contains(beforeQuery[end:], "@") {
+		return nil, errors.New(`the PostgreSQL URL has "@" after its host: percent-encode the "/", "?", "#" and "@" in its password`)
+	}
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The driver's message quotes the URL, and cannot find the password in a malformed one.
+		_, cause, _ := strings.Cut(err.Error(), "`: ")
+		if cause == "" || strings.Contains(cause, "parse") {
+			cause = "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded"
+		}
+		return nil, errors.New("the PostgreSQL URL is not valid: " + cause)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = int32(min(max(12, 2*runtime.GOMAXPROCS(0)), 24))
+	}
+	config.PingTimeout = timeout
+	c := config.ConnConfig
+	if c.ConnectTimeout == 0 {
+		c.ConnectTimeout = timeout * 2 / 3 // For each host, so that a dead one leaves time for the next.
+	}
+	// Whatever the URL asks for: a standby would answer with the past.
+	c.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	c.RuntimeParams["client_encoding"] = "UTF8"
+	if c.RuntimeParams["application_name"] == "" {
+		c.RuntimeParams["application_name"] = "tarn"
+	}
+	return config, nil
+}
+
+// prepare checks the server, migrates it, and fits config to a pooler if there is one.
+func prepare(ctx context.Context, config *pgx.ConnConfig) error {
+	first := config.Copy()
+	first.DefaultQueryExecMode = pgx.QueryExecModeExec
+	conn, err := pgx.ConnectConfig(ctx, first)
+	if err != nil {
+		return classify(err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	var version, backend int64
+	var encoding string
+	if err := conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int, pg_backend_pid(), current_setting('server_encoding')`).
+		Scan(&version, &backend, &encoding); err != nil {
+		return classify(err)
+	}
+	if version < 150000 {
+		return fmt.Errorf("it runs PostgreSQL %d, and Tarn needs 15 or later", version/10000)
+	}
+	if encoding != "UTF8" {
+		return fmt.Errorf("its encoding is %s, and Tarn needs UTF8", encoding)
+	}
+	// A pooler makes up its own process id, and may not carry named statements between backends.
+	if backend != int64(conn.PgConn().PID()) && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return classify(migrate(ctx, conn))
+}
+
+// Exclusive is false: any number of nodes may share the database.
+func (s *Store) Exclusive() bool { return false }
+
+// Close closes the connections.
+func (s *Store) Close() error {
+	s.health.mu.Lock()
+	s.close() // Under the lock, so that no probe starts once Wait has begun.
+	s.health.mu.Unlock()
+	s.background.Wait()
+	s.reads.Close()
+	s.writes.Close()
+	return nil
+}

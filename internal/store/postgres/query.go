@@ -1,0 +1,74 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// collect runs a query that changes nothing, and scans every row of its result.
+func collect[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], query string, args ...any) (all []T, err error) {
+	err = s.repeatable(ctx, func(ctx context.Context) error {
+		rows, _ := s.reads.Query(ctx, query, args...)
+		all, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+	return all, err
+}
+
+// How long a transaction's COMMIT waits.
+const (
+	// durable overrides a server that is set not to wait for its own disk.
+	durable = `SELECT tarn.bound_1($1), CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+	// volatile is for rows that only coordinate, which a crash may lose.
+	volatile = `SELECT tarn.bound_1($1), set_config('synchronous_commit', 'off', true)`
+)
+
+// errUnsent marks a transaction that never left this process.
+var errUnsent = errors.New("nothing was sent")
+
+// transact sends what fill queues as one transaction, in one pipeline.
+func (s *Store) transact(ctx context.Context, durability string, fill func(*pgx.Batch)) error {
+	conn, err := s.writes.Acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnsent, err)
+	}
+	defer conn.Release()
+
+	var batch pgx.Batch
+	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	batch.Queue(durability, s.timeout.Milliseconds())
+	fill(&batch)
+	batch.Queue(`COMMIT`)
+
+	watch := s.watchForStalls(ctx)
+	err = conn.SendBatch(ctx, &batch).Close()
+	watch()
+	if refused(err) && conn.Conn().PgConn().TxStatus() != 'I' {
+		_, _ = conn.Exec(ctx, `ROLLBACK`) // If this fails, the pool closes the connection.
+	}
+	return err
+}
+
+// refused reports an error that the server itself raised within a transaction, which has therefore
+// not committed. A fatal error may follow a commit, and class 08 may be a pooler's invention.
+func refused(err error) bool {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && server.SeverityUnlocalized == "ERROR" && server.Code[:2] != "08"
+}
+
+// change runs one statement, which must be safe to repeat, as a transaction, and counts its rows.
+func (s *Store) change(ctx context.Context, durability, statement string, args ...any) (rows int64, err error) {
+	err = s.repeatable(ctx, func(ctx context.Context) error {
+		return s.transact(ctx, durability, func(b *pgx.Batch) {
+			b.Queue(statement, args...).Exec(func(tag pgconn.CommandTag) error {
+				rows = tag.RowsAffected()
+				return nil
+			})
+		})
+	})
+	return rows, err
+}

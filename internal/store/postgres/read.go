@@ -1,0 +1,120 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+const rowColumns = `e.parent, e.name, e.seq, e.kind, e.id, e.creator, e.body::text`
+
+// scanRowAfter scans the leading columns into lead, and then rowColumns.
+func scanRowAfter(row pgx.CollectableRow, lead ...any) (store.Row, error) {
+	var r store.Row
+	err := row.Scan(append(lead, &r.Parent, &r.Name, &r.Seq, &r.Kind, &r.ID, &r.Creator, &r.Body)...)
+	r.Dead = r.Body == nil
+	return r, err
+}
+
+func scanRow(row pgx.CollectableRow) (store.Row, error) { return scanRowAfter(row) }
+
+// Heads implements store.Store.
+func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID]store.Head, error) {
+	type found struct {
+		line store.LineID
+		head store.Head
+	}
+	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (f found, err error) {
+		err = row.Scan(&f.line, &f.head.Seq, &f.head.ID)
+		return f, err
+	}, `SELECT id, head, commit_id FROM tarn.lines WHERE id = ANY ($1)`, lines)
+	heads := make(map[store.LineID]store.Head, len(rows))
+	for _, f := range rows {
+		heads[f.line] = f.head
+	}
+	return heads, err
+}
+
+// Log implements store.Store.
+func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
+	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (c store.Commit, err error) {
+		r, err := scanRowAfter(row, &c.ID, &c.Author, &c.Time, &c.Message)
+		c.Time, c.Seq, c.Rows = c.Time.UTC(), r.Seq, []store.Row{r}
+		return c, err
+	}, `SELECT c.id, c.author, c.time, c.message, `+rowColumns+`
+		FROM tarn.commits c JOIN tarn.entries e USING (line, seq)
+		WHERE line = $1 AND c.seq > $2 AND c.seq <= $3 AND e.seq > $2 AND e.seq <= $3
+		ORDER BY c.seq, e.parent, e.name`, line, after, after+store.Seq(limit))
+	var log []store.Commit
+	for _, c := range rows {
+		if last := len(log) - 1; last >= 0 && log[last].Seq == c.Seq {
+			log[last].Rows = append(log[last].Rows, c.Rows...)
+		} else {
+			log = append(log, c)
+		}
+	}
+	return log, err
+}
+
+// newestRow finds key (parent, name) of line $1 as of commit $2. The row comparison
+// and the order suit the primary key alone. Given "seq <= $2 ORDER BY seq", the planner
+// may instead walk the whole line backwards by commit, looking for the name.
+func newestRow(parent, name string) string {
+	return `SELECT * FROM (SELECT * FROM tarn.entries WHERE line = $1 AND parent = ` + parent + `
+		AND (name, seq) <= (` + name + `, $2) ORDER BY name DESC, seq DESC LIMIT 1) newest WHERE name = ` + name
+}
+
+var getQuery = `SELECT ` + rowColumns + ` FROM (` + newestRow("$3", "$4") + `) e`
+
+// Get implements store.Store.
+func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
+	rows, err := collect(ctx, s, scanRow, getQuery, line, at, key.Parent, key.Name)
+	if err != nil || len(rows) == 0 {
+		return store.Row{Key: key, Dead: true}, err
+	}
+	return rows[0], nil
+}
+
+// A page's candidates are the first names that are live now and untouched since
+// the snapshot, and every name written since.
+func listQuery(ofKind string) string {
+	return `WITH since AS MATERIALIZED (SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2)
+		SELECT ` + rowColumns + ` FROM (
+			(SELECT name FROM tarn.keys WHERE line = $1 AND parent = $3 AND NOT dead AND name > $4 AND seq <= $2 AND ` + ofKind + `
+				ORDER BY name LIMIT $5)
+			UNION
+			SELECT name FROM since WHERE parent = $3 AND name > $4
+		) k, LATERAL (` + newestRow("$3", "k.name") + `) e
+		WHERE e.body IS NOT NULL AND ` + ofKind + ` ORDER BY e.name LIMIT $5`
+}
+
+var (
+	listOneKind  = listQuery("kind = $6")
+	listAllKinds = listQuery("$6 = ''")
+)
+
+// List implements store.Store.
+func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q store.Query) ([]store.Row, error) {
+	query := listOneKind
+	if q.Kind == "" {
+		query = listAllKinds
+	}
+	return collect(ctx, s, scanRow, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
+}
+
+// Claimants implements store.Store.
+func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, error) {
+	// "0" follows "/", so the range holds exactly the strings that start with dir.
+	end := dir[:len(dir)-1] + "0"
+	return collect(ctx, s, func(row pgx.CollectableRow) (c store.Claimant, err error) {
+		c.Row, err = scanRowAfter(row, &c.Line)
+		return c, err
+	}, `SELECT e.line, `+rowColumns+` FROM (
+			SELECT line, parent, name FROM tarn.claims WHERE dir >= $1 AND dir < $2
+			UNION
+			SELECT line, parent, name FROM tarn.claims WHERE dir = ANY ($3)
+		) c JOIN tarn.keys k USING (line, parent, name) JOIN tarn.entries e USING (line, parent, name, seq)
+		ORDER BY e.line, e.parent, e.name`, dir, end, store.DirsAbove(dir))
+}

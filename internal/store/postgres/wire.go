@@ -1,0 +1,128 @@
+package postgres
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// These types are the argument and the result of tarn.append_1. JSON that is to be
+// stored travels as a string, so that jsonb neither rewrites nor refuses it.
+
+type wireWrite struct {
+	ID      string        `json:"id"`
+	Author  string        `json:"author"`
+	Time    time.Time     `json:"time"`
+	Message string        `json:"message"`
+	Base    store.Seq     `json:"base"`
+	BaseID  string        `json:"base_id"`
+	Lease   store.LeaseID `json:"lease,omitzero"`
+	Checks  []wireCheck   `json:"checks"`
+	Changes []wireChange  `json:"changes"`
+	Receipt *wireReceipt  `json:"receipt,omitzero"`
+	Jobs    []wireJob     `json:"jobs"`
+}
+
+type wireCheck struct {
+	Kind   string      `json:"kind"`
+	Parent string      `json:"parent"`
+	Name   string      `json:"name"`
+	ID     string      `json:"id"`
+	Job    store.JobID `json:"job"`
+}
+
+var checkNames = map[store.CheckKind]string{
+	store.Unchanged: "unchanged", store.Alive: "alive", store.Empty: "empty", store.NoNewJob: "no-new-job",
+}
+
+type wireChange struct {
+	Parent  string     `json:"parent"`
+	Name    string     `json:"name"`
+	Kind    store.Kind `json:"kind"`
+	ID      string     `json:"id"`
+	Creator string     `json:"creator"`
+	Body    *string    `json:"body,omitzero"`
+	Claims  []string   `json:"claims,omitzero"`
+}
+
+type wireReceipt struct {
+	Scope       string    `json:"scope"`
+	Key         string    `json:"key"`
+	Fingerprint string    `json:"fingerprint"`
+	Result      string    `json:"result"`
+	Time        time.Time `json:"time"`
+}
+
+type wireJob struct {
+	Subject string `json:"subject"`
+	Body    string `json:"body"`
+}
+
+type wireOutcome struct {
+	Duplicate bool          `json:"duplicate"`
+	Failed    string        `json:"failed"`
+	Index     int           `json:"index"`
+	Seq       store.Seq     `json:"seq"`
+	Follows   string        `json:"follows"`
+	Jobs      []store.JobID `json:"jobs"`
+}
+
+func micros(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+func encodeWrites(writes []*store.Write) ([]byte, error) {
+	batch := make([]wireWrite, len(writes))
+	for i, w := range writes {
+		h := w.Header
+		out := wireWrite{ID: h.ID, Author: h.Author, Time: micros(h.Time), Message: h.Message, Base: w.Base.Seq, BaseID: w.Base.ID, Lease: w.Lease}
+		for _, c := range w.Checks {
+			out.Checks = append(out.Checks, wireCheck{checkNames[c.Kind], c.Key.Parent, c.Key.Name, c.ID, c.Job})
+		}
+		for _, c := range w.Changes {
+			change := wireChange{c.Parent, c.Name, c.Kind, c.ID, c.Creator, new(string(c.Body)), c.Claims}
+			if c.Dead {
+				change.Body, change.Claims = nil, []string{}
+			}
+			out.Changes = append(out.Changes, change)
+		}
+		if r := w.Receipt; r != nil {
+			out.Receipt = &wireReceipt{r.Scope, r.Key, r.Fingerprint, string(r.Result), micros(r.Time)}
+		}
+		for _, job := range w.Jobs {
+			out.Jobs = append(out.Jobs, wireJob{job.Subject, string(job.Body)})
+		}
+		batch[i] = out
+	}
+	return json.Marshal(batch)
+}
+
+func decodeOutcomes(reply []byte, writes []*store.Write) ([]store.Outcome, error) {
+	var verdicts []wireOutcome
+	if err := json.Unmarshal(reply, &verdicts); err != nil {
+		return nil, err
+	}
+	if len(verdicts) != len(writes) {
+		return nil, fmt.Errorf("got %d outcomes for %d writes", len(verdicts), len(writes))
+	}
+	outcomes := make([]store.Outcome, len(writes))
+	for i, v := range verdicts {
+		out := store.Outcome{Duplicate: v.Duplicate, Seq: v.Seq, Follows: v.Follows, Jobs: v.Jobs}
+		switch v.Failed {
+		case "":
+		case "history":
+			out.Failed = &store.Check{Kind: store.SameHistory}
+		case "lease":
+			out.Failed = &store.Check{Kind: store.LeaseLive}
+		case "change":
+			out.Failed = &store.Check{Kind: store.Unleased, Key: writes[i].Changes[v.Index].Key}
+		case "check":
+			out.Failed = &writes[i].Checks[v.Index]
+		default:
+			return nil, fmt.Errorf("unknown outcome %q", v.Failed)
+		}
+		outcomes[i] = out
+	}
+	return outcomes, nil
+}
