@@ -34,6 +34,7 @@ const (
 
 type catalogBody struct {
 	Warehouse     string         `json:"warehouse"`
+	Marker        string         `json:"marker,omitzero"` // a file in the warehouse; see checkShared
 	Control       store.LineID   `json:"control-line"`
 	DefaultBranch string         `json:"default-branch"`
 	Unknown       jsontext.Value `json:",embed"`
@@ -71,7 +72,7 @@ func (n Name) String() string { return n.Metalake + "." + n.Catalog }
 
 // bootstrap makes the default catalog, unless the store has ever held anything.
 func (s *Service) bootstrap(ctx context.Context) error {
-	root, err := s.ledger.Snapshot(ctx, store.Root)
+	root, err := s.ledger.Latest(ctx, store.Root)
 	if err != nil || root.Seq() > 0 {
 		return err
 	}
@@ -95,6 +96,10 @@ func (s *Service) CreateCatalog(ctx context.Context, name Name) error {
 	if name.Metalake != DefaultMetalake {
 		body.Warehouse = warehouse.Join(s.opts.Warehouse, name.String())
 	}
+	marker, err := s.markWarehouse(&body)
+	if err != nil {
+		return err
+	}
 	req := ledger.Request{Line: store.Root, Author: anonymous, Message: "Create catalog " + name.String()}
 	_, err = s.ledger.Update(ctx, req, func(tx *ledger.Tx) error {
 		metalake := newRow(store.Key{Name: name.Metalake}, kindMetalake)
@@ -113,6 +118,9 @@ func (s *Service) CreateCatalog(ctx context.Context, name Name) error {
 		}
 		return tx.Put(newRow(key, kindCatalog), body, nil)
 	})
+	if marker != nil && err != nil && !errors.Is(err, ErrUnknownOutcome) {
+		_ = marker.Remove()
+	}
 	return classify(err)
 }
 
@@ -152,8 +160,19 @@ type Branch struct {
 // Warehouse is the location under which the catalog puts new tables.
 func (b *Branch) Warehouse() string { return b.warehouse }
 
+// catalogLines are those that the last request to a catalog read. The next is likely
+// to read the same, so it asks for their heads in one query and not in three.
+type catalogLines [3]store.LineID
+
 // Branch returns a catalog's default branch.
 func (s *Service) Branch(ctx context.Context, name Name) (*Branch, error) {
+	known, _ := s.lines.Load(name)
+	lines, _ := known.(catalogLines)
+	if known != nil {
+		if err := s.ledger.Prefetch(ctx, lines[:]...); err != nil {
+			return nil, err
+		}
+	}
 	entry, err := s.findCatalog(ctx, name)
 	if err != nil {
 		return nil, err
@@ -183,6 +202,9 @@ func (s *Service) Branch(ctx context.Context, name Name) (*Branch, error) {
 	area, err := s.area(catalog.Warehouse)
 	if err != nil {
 		return nil, err
+	}
+	if now := (catalogLines{store.Root, catalog.Control, branch.Line}); now != lines && !s.exclusive {
+		s.lines.Store(name, now)
 	}
 	return &Branch{svc: s, catalogID: entry.ID, warehouse: catalog.Warehouse, area: area, line: branch.Line}, nil
 }

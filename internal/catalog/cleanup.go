@@ -53,7 +53,7 @@ func expiredFiles(baseFile string, before, after *iceberg.Table) (expired []stri
 }
 
 // clean does one job. It is safe to run again from the start.
-func (s *Service) clean(ctx context.Context, job store.Job) error {
+func (s *Service) clean(ctx context.Context, job store.Job, under store.LeaseID) error {
 	c, err := decodeCleanup(job)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (s *Service) clean(ctx context.Context, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	return s.ledger.FinishJob(ctx, job.ID)
+	return s.ledger.FinishJob(ctx, job.ID, under)
 }
 
 // neighbours returns the live tables and views, in any catalog, that may have files in dirs.

@@ -56,14 +56,14 @@ func (n *node) register(path Path, location string) error {
 	return errOf(n.Register(n.ctx, Table, path, location, false))
 }
 
-func (c *cluster) wantPending(want int) {
+func (c *site) wantPending(want int) {
 	c.t.Helper()
 	if jobs, err := c.store.PendingJobs(c.t.Context()); err != nil || len(jobs) != want {
 		c.t.Fatalf("%d jobs are pending, %v; want %d", len(jobs), err, want)
 	}
 }
 
-func (c *cluster) wantExactly(want ...string) {
+func (c *site) wantExactly(want ...string) {
 	c.t.Helper()
 	if got := c.files(""); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		c.t.Fatalf("the warehouse holds\n%v\nwant\n%v", got, want)

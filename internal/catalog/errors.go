@@ -33,6 +33,7 @@ const (
 // ErrUnknownOutcome, nothing was applied and the request may be sent again.
 var (
 	ErrUnknownOutcome = ledger.ErrUnknownOutcome
+	ErrOverloaded     = ledger.ErrOverloaded
 	ErrDamaged        = errors.New("damaged metadata file")
 )
 

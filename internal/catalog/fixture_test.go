@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/store/sqlite"
 )
@@ -44,7 +45,7 @@ func (s *sharedStore) Get(ctx context.Context, line store.LineID, at store.Seq, 
 	return row, err
 }
 
-type cluster struct {
+type site struct {
 	t     *testing.T
 	store store.Store
 	dir   string // the warehouse
@@ -53,7 +54,7 @@ type cluster struct {
 // node is one service's default branch.
 type node struct {
 	*Branch
-	*cluster
+	*site
 	tap *sharedStore
 	ctx context.Context
 }
@@ -71,7 +72,7 @@ func twoNodes(t *testing.T) (a, b *node) {
 	t.Cleanup(func() { must(t, s.Close()) })
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	c := &cluster{t, s, dir}
+	c := &site{t, s, dir}
 	a, b = c.start(), c.start()
 	_, err = a.CreateNamespace(t.Context(), ns, nil)
 	must(t, err)
@@ -79,12 +80,12 @@ func twoNodes(t *testing.T) (a, b *node) {
 }
 
 // start returns a node whose first round of jobs is over, and that does no more rounds by itself.
-func (c *cluster) start() *node {
+func (c *site) start(tuning ...ledger.Options) *node {
 	tap := &sharedStore{Store: c.store}
-	svc, err := open(c.t.Context(), tap, Options{Warehouse: "file://" + c.dir})
+	svc, err := open(c.t.Context(), tap, Options{Warehouse: "file://" + c.dir, Ledger: append(tuning, ledger.Options{})[0]})
 	must(c.t, err)
 	c.t.Cleanup(svc.Close)
-	svc.janitor.round()
+	svc.janitor.round(c.t.Context(), "", nil)
 	branch, err := svc.Branch(c.t.Context(), ParseName(""))
 	must(c.t, err)
 	return &node{branch, c, tap, c.t.Context()}
@@ -157,9 +158,9 @@ func (n *node) load(path Path) (*iceberg.Table, Metadata) {
 }
 
 // files lists the warehouse's files whose names end in suffix.
-func (c *cluster) files(suffix string) (found []string) {
+func (c *site) files(suffix string) (found []string) {
 	must(c.t, filepath.WalkDir(c.dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.HasSuffix(name, suffix) {
+		if err == nil && !entry.IsDir() && strings.HasSuffix(name, suffix) && !strings.HasPrefix(entry.Name(), ".tarn-") {
 			found = append(found, "file://"+name)
 		}
 		return err
@@ -167,7 +168,7 @@ func (c *cluster) files(suffix string) (found []string) {
 	return found
 }
 
-func (c *cluster) wantFiles(suffix string, want int) {
+func (c *site) wantFiles(suffix string, want int) {
 	c.t.Helper()
 	if got := c.files(suffix); len(got) != want {
 		c.t.Fatalf("the warehouse holds %d files, want %d: %v", len(got), want, got)

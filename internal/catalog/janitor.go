@@ -5,110 +5,100 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
 const (
-	// jobWait is how long a request waits for its jobs, so that a small table's files
+	// jobWait is how long a request works on its own jobs, so that a small table's files
 	// are gone when its purge returns and a large one's client does not time out.
 	jobWait = 5 * time.Second
-	// roundInterval separates the rounds that retry jobs and prune receipts.
-	roundInterval = time.Minute
+	// jobInterval separates the leader's looks for jobs that were left.
+	jobInterval = 2 * time.Second
+	// choreInterval separates the prunings of receipts, and the retries of a job that failed.
+	choreInterval = time.Minute
 	jobWorkers    = 4
 )
 
-// janitor does the work that outlives a request.
-type janitor struct {
-	svc    *Service
-	ctx    context.Context
-	cancel context.CancelFunc
-	slots  chan struct{}
-	tasks  sync.WaitGroup
+// janitor does the work that commits leave. A job may run twice, even at once,
+// since deleting a file twice is harmless; but only the leader looks for jobs.
+type janitor struct{ svc *Service }
 
-	mu      sync.Mutex
-	running map[store.JobID]chan struct{} // closed when the job's run ends
-}
-
-func newJanitor(svc *Service) *janitor {
-	j := &janitor{svc: svc, slots: make(chan struct{}, jobWorkers), running: map[store.JobID]chan struct{}{}}
-	j.ctx, j.cancel = context.WithCancel(context.Background())
-	return j
-}
-
-// startRounds begins with one at once, which takes up the jobs that a crash left.
-func (j *janitor) startRounds() {
-	j.tasks.Go(func() {
-		for j.ctx.Err() == nil {
-			j.round()
-			select {
-			case <-time.After(roundInterval):
-			case <-j.ctx.Done():
-			}
-		}
-	})
-}
-
-func (j *janitor) stop() {
-	j.mu.Lock()
-	j.cancel() // Under the lock, so that no task starts once Wait has begun.
-	j.mu.Unlock()
-	j.tasks.Wait()
-}
-
-func (j *janitor) round() {
-	// Twice the lifetime leaves room for clocks that differ.
-	j.report("could not prune idempotency keys", j.svc.ledger.PruneReceipts(j.ctx, time.Now().Add(-2*KeyLifetime)))
-	jobs, err := j.svc.ledger.PendingJobs(j.ctx)
-	j.report("could not list pending jobs", err)
-	for _, job := range jobs {
-		<-j.start(job)
+// run works on jobs that a request has just committed. What it leaves is the leader's.
+func (j janitor) run(ctx context.Context, jobs []store.Job) {
+	if len(jobs) == 0 {
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobWait)
+	defer cancel()
+	j.runAll(ctx, jobs, "")
 }
 
-func (j *janitor) report(what string, err error, attrs ...any) {
-	if err != nil && j.ctx.Err() == nil {
+// lead is the leader's duty, which it does until ctx ends.
+func (j janitor) lead(ctx context.Context, lease store.LeaseID) {
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() {
+		every(ctx, choreInterval, func() {
+			// Twice the lifetime leaves room for clocks that differ.
+			j.report(ctx, "could not prune idempotency keys", j.svc.ledger.PruneReceipts(ctx, time.Now().Add(-2*KeyLifetime)))
+		})
+	})
+	resting := map[store.JobID]time.Time{}
+	every(ctx, jobInterval, func() { resting = j.round(ctx, lease, resting) })
+	j.svc.opts.Ledger.Metrics.PendingJobs.Set(0)
+}
+
+// round runs the pending jobs, except those that are resting after a failure.
+// It returns those that are resting now, each with the time of its next run.
+func (j janitor) round(ctx context.Context, lease store.LeaseID, resting map[store.JobID]time.Time) map[store.JobID]time.Time {
+	jobs, err := j.svc.ledger.PendingJobs(ctx)
+	if err != nil {
+		return resting // The store reports its own outage.
+	}
+	j.svc.opts.Ledger.Metrics.PendingJobs.Set(float64(len(jobs)))
+	var due []store.Job
+	next := map[store.JobID]time.Time{}
+	for _, job := range jobs {
+		if until := resting[job.ID]; time.Now().Before(until) {
+			next[job.ID] = until
+		} else {
+			due = append(due, job)
+		}
+	}
+	j.runAll(ctx, due, lease)
+	for _, job := range due {
+		next[job.ID] = time.Now().Add(choreInterval)
+	}
+	return next
+}
+
+func (j janitor) runAll(ctx context.Context, jobs []store.Job, lease store.LeaseID) {
+	var workers errgroup.Group
+	workers.SetLimit(jobWorkers)
+	for _, job := range jobs {
+		workers.Go(func() error {
+			j.report(ctx, "could not delete a table's files", j.svc.clean(ctx, job, lease), "job", job.ID)
+			return nil
+		})
+	}
+	_ = workers.Wait()
+}
+
+func (j janitor) report(ctx context.Context, what string, err error, attrs ...any) {
+	if err != nil && ctx.Err() == nil {
 		j.svc.opts.Logger.Warn(what+"; will try again", append(attrs, "error", err)...)
 	}
 }
 
-// run starts jobs that have just been committed, and waits a little for them.
-func (j *janitor) run(ctx context.Context, jobs []store.Job) {
-	if len(jobs) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, jobWait)
-	defer cancel()
-	var runs []<-chan struct{}
-	for _, job := range jobs {
-		runs = append(runs, j.start(job))
-	}
-	for _, done := range runs {
+// every calls f at once, and again after each pause, until ctx ends.
+func every(ctx context.Context, pause time.Duration, f func()) {
+	for ctx.Err() == nil {
+		f()
 		select {
-		case <-done:
+		case <-time.After(pause):
 		case <-ctx.Done():
 		}
 	}
-}
-
-func (j *janitor) start(job store.Job) <-chan struct{} {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if done, ok := j.running[job.ID]; ok {
-		return done
-	}
-	if j.ctx.Err() != nil {
-		return j.ctx.Done()
-	}
-	done := make(chan struct{})
-	j.running[job.ID] = done
-	j.tasks.Go(func() {
-		j.slots <- struct{}{}
-		j.report("could not delete a table's files", j.svc.clean(j.ctx, job), "job", job.ID)
-		<-j.slots
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		delete(j.running, job.ID)
-		close(done)
-	})
-	return done
 }

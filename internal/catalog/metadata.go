@@ -56,7 +56,7 @@ func newMetadataCache() *metadataCache {
 func (b *Branch) open(ctx context.Context, kind Kind, f file) (document, error) {
 	cached, ok := b.svc.metadata.GetIfPresent(f)
 	var err error
-	if ok {
+	if b.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {
 		err = cached.path.Exists()
 	} else {
 		cached, err = b.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {

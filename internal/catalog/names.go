@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tarncatalog/tarn/internal/lock"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -17,9 +16,6 @@ const (
 	MaxPathBytes = 2048 // all levels together
 	MaxDepth     = 32   // levels of namespaces
 )
-
-// separator joins the levels of a key's parent. No name holds it.
-const separator = "\x1f"
 
 // Kind says what an entry on a branch is. Entries of all kinds share one set of names.
 type Kind = store.Kind
@@ -52,7 +48,7 @@ func (p Path) Name() string { return p[len(p)-1] }
 // Child returns the path of name within p.
 func (p Path) Child(name string) Path { return append(p[:len(p):len(p)], name) }
 
-func (p Path) asParent() string { return strings.Join(p, separator) }
+func (p Path) asParent() string { return strings.Join(p, store.Separator) }
 
 func (p Path) key() store.Key { return store.Key{Parent: p.Parent().asParent(), Name: p.Name()} }
 
@@ -98,12 +94,12 @@ func checkName(name string) error {
 	return nil
 }
 
-// locks returns the paths to lock for a write. One that is too deep to exist needs none.
-func locks(paths []Path) []lock.Path {
-	wanted := make([]lock.Path, 0, len(paths))
+// keys returns the keys to lock for a write. A path that cannot exist needs no lock.
+func keys(paths []Path) []store.Key {
+	wanted := make([]store.Key, 0, len(paths))
 	for _, p := range paths {
 		if p.check(Namespace) == nil || p.check(Table) == nil {
-			wanted = append(wanted, lock.Path(p))
+			wanted = append(wanted, p.key())
 		}
 	}
 	return wanted

@@ -138,8 +138,8 @@ func (b *Branch) render(v version, which Snapshots) Metadata {
 func (b *Branch) Load(ctx context.Context, kind Kind, path Path, which Snapshots) (Metadata, error) {
 	var tried file
 	var gone error
-	for {
-		snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
+	for take := b.svc.ledger.Snapshot; ; take = b.svc.ledger.Latest {
+		snapshot, err := take(ctx, b.line)
 		if err != nil {
 			return Metadata{}, err
 		}

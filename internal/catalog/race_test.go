@@ -7,6 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
 )
 
 // Each case lets a rival on another node commit between a write's decision and its commit.
@@ -99,12 +102,13 @@ func TestUnrelatedWritesCauseNoRetry(t *testing.T) {
 	}
 }
 
-func TestEndlessLosingIsAConflict(t *testing.T) {
-	slow, rival := twoNodes(t)
+func TestLosingWithNoRetryLeftIsAConflict(t *testing.T) {
+	rival, _ := twoNodes(t)
+	slow := rival.start(ledger.Options{RetryDelays: []time.Duration{}})
 	must(t, slow.create(orders))
-	slow.svc.beforeCommit = func() { must(t, rival.set(orders, "theirs", "1")) }
+	slow.interleave(func() error { return rival.set(orders, "theirs", "1") })
 	wantErr(t, slow.set(orders, "mine", "1"), ErrConflict)
-	slow.wantFiles("", 1+4)
+	slow.wantFiles("", 2)
 }
 
 func TestTransactionIsJudgedWhole(t *testing.T) {

@@ -11,8 +11,10 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/tarncatalog/tarn/internal/cluster"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
 
@@ -24,16 +26,25 @@ type Options struct {
 	Allowed []string
 	// Reserved lists directories that no location may enter.
 	Reserved []string
-	Logger   *slog.Logger
+	// Node is what this node tells the others about itself.
+	Node   cluster.Identity
+	Ledger ledger.Options
+	Logger *slog.Logger
 }
 
-// Service is the tree of metalakes and catalogs in one store.
+// Service is the tree of metalakes and catalogs in one store, as one node serves it.
 type Service struct {
-	opts     Options
-	ledger   *ledger.Ledger
-	metadata *metadataCache
-	areas    sync.Map // a catalog's warehouse to its *warehouse.Area
-	janitor  *janitor
+	opts      Options
+	exclusive bool // there can be no other node
+	ledger    *ledger.Ledger
+	metadata  *metadataCache
+	areas     sync.Map // a catalog's warehouse to its *warehouse.Area
+	lines     sync.Map // a catalog's Name to its catalogLines
+	janitor   janitor
+	member    *cluster.Member
+
+	background sync.WaitGroup
+	stop       context.CancelFunc
 
 	// beforeCommit, in tests, runs when a write has decided and has yet to commit.
 	beforeCommit func()
@@ -42,33 +53,60 @@ type Service struct {
 // Open starts a service. On an empty store it makes the default metalake and catalog.
 func Open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	svc, err := open(ctx, s, opts)
-	if err == nil {
-		svc.janitor.startRounds()
+	if err != nil {
+		return nil, err
 	}
-	return svc, err
+	svc.member.Join(ctx)
+	ctx, svc.stop = context.WithCancel(context.WithoutCancel(ctx))
+	svc.background.Go(func() { svc.ledger.Follow(ctx) })
+	svc.background.Go(func() { svc.member.Run(ctx, svc.janitor.lead) })
+	return svc, nil
 }
 
+// open is Open without the background work.
 func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	svc := &Service{opts: opts, ledger: ledger.New(s, ledger.Options{}), metadata: newMetadataCache()}
-	if _, err := svc.area(opts.Warehouse); err != nil {
+	if opts.Ledger.Metrics == nil {
+		opts.Ledger.Metrics = telemetry.NewMetrics()
+	}
+	opts.Ledger.Node = opts.Node.Name
+	svc := &Service{opts: opts, exclusive: s.Exclusive(), ledger: ledger.New(s, opts.Ledger), metadata: newMetadataCache(), stop: func() {}}
+	svc.janitor = janitor{svc}
+	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)
+	_, err := svc.area(opts.Warehouse)
+	if err == nil {
+		if err = svc.bootstrap(ctx); err != nil {
+			err = fmt.Errorf("make the default catalog: %w", err)
+		}
+	}
+	if err == nil {
+		err = svc.checkShared(ctx)
+	}
+	if err != nil {
+		svc.Close()
 		return nil, err
 	}
-	if err := svc.bootstrap(ctx); err != nil {
-		svc.ledger.Close()
-		return nil, fmt.Errorf("make the default catalog: %w", err)
-	}
-	svc.janitor = newJanitor(svc)
 	return svc, nil
 }
 
-// Close stops background work, which the next start takes up again, and waits for queued writes.
+// Close stops background work, which a leader takes up again, and waits for queued writes.
 func (s *Service) Close() {
-	s.janitor.stop()
+	s.stop()
+	s.background.Wait()
 	s.ledger.Close()
 }
+
+// Begin marks the arrival of a request, whose calls should all use the returned context.
+// It saves queries, and changes no promise.
+func (s *Service) Begin(ctx context.Context) context.Context { return s.ledger.Begin(ctx) }
+
+// Nodes lists the nodes that use the store, or lately did.
+func (s *Service) Nodes(ctx context.Context) ([]cluster.Node, error) { return s.member.Nodes(ctx) }
+
+// Drain tells the other nodes that this one is about to stop.
+func (s *Service) Drain() { s.member.Drain() }
 
 // Ping reports whether the store answers.
 func (s *Service) Ping(ctx context.Context) error { return s.ledger.Ping(ctx) }

@@ -38,7 +38,7 @@ type answer[T any] struct {
 // write runs decide as one transaction on the branch, and returns its value and
 // commit. For a repeated request they are the first one's, so T must survive JSON.
 func write[T any](ctx context.Context, b *Branch, message string, paths []Path, decide func(*ledger.Tx) (T, error)) (value T, seq store.Seq, err error) {
-	req := ledger.Request{Line: b.line, Author: anonymous, Message: message, Paths: locks(paths)}
+	req := ledger.Request{Line: b.line, Author: anonymous, Message: message, Keys: keys(paths)}
 	result, err := b.svc.ledger.Update(ctx, req, func(tx *ledger.Tx) (err error) {
 		if value, err = decide(tx); err != nil {
 			return err

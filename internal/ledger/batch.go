@@ -10,8 +10,12 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// maxBatch keeps one transaction short however long the queue is.
-const maxBatch = 256
+const (
+	// maxBatch keeps one transaction short however long the queue is.
+	maxBatch = 256
+	// maxQueue bounds the writes that wait for a slow store, counting those whose callers have left.
+	maxQueue = 16 * maxBatch
+)
 
 // queue holds a line's waiting writes. While one batch is being flushed the next
 // one gathers, so a lone write waits for nothing and a crowd shares one fsync.
@@ -33,10 +37,15 @@ func (ln *line) enqueue(w *store.Write) *pending {
 	q := &ln.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if len(q.waiting) == maxQueue {
+		p.err = ErrOverloaded
+		close(p.done)
+		return p
+	}
 	q.waiting = append(q.waiting, p)
 	if !q.flushing {
 		q.flushing = true
-		ln.flushes.Go(func() {
+		ln.tasks.Go(func() {
 			for batch := q.take(); len(batch) > 0; batch = q.take() {
 				ln.flush(batch)
 			}
@@ -63,11 +72,14 @@ func (ln *line) flush(batch []*pending) {
 	for i, p := range batch {
 		writes[i] = p.write
 	}
+	ln.opts.Metrics.BatchSize.Observe(float64(len(batch)))
 	outcomes, err := ln.store.Append(context.Background(), ln.id, writes)
 	switch rolledBack := errors.Is(err, store.ErrRolledBack); {
 	case err == nil:
-		ln.apply(commitsOf(writes, outcomes))
-	case rolledBack && len(batch) > 1:
+		if !ln.apply(stepsOf(writes, outcomes)) {
+			ln.doubts.Add(1) // Other nodes have committed in between.
+		}
+	case rolledBack && len(batch) > 1 && !errors.Is(err, store.ErrUnavailable):
 		// One write may be to blame, and must not take the others with it.
 		for i := range batch {
 			ln.flush(batch[i : i+1])
@@ -85,18 +97,18 @@ func (ln *line) flush(batch []*pending) {
 	}
 }
 
-func commitsOf(writes []*store.Write, outcomes []store.Outcome) []store.Commit {
-	commits := make([]store.Commit, 0, len(writes))
+func stepsOf(writes []*store.Write, outcomes []store.Outcome) []step {
+	steps := make([]step, 0, len(writes))
 	for i, w := range writes {
 		if outcomes[i].Seq == 0 {
 			continue
 		}
-		commit := store.Commit{Header: w.Header, Seq: outcomes[i].Seq}
+		s := step{Head: store.Head{Seq: outcomes[i].Seq, ID: w.Header.ID}, follows: outcomes[i].Follows}
 		for _, change := range w.Changes {
-			change.Seq = commit.Seq
-			commit.Rows = append(commit.Rows, change.Row)
+			change.Seq = s.Seq
+			s.rows = append(s.rows, change.Row)
 		}
-		commits = append(commits, commit)
+		steps = append(steps, s)
 	}
-	return commits
+	return steps
 }

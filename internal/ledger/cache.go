@@ -43,7 +43,7 @@ func (ln *line) remember(generation uint64, row store.Row) {
 // get returns the row for key, perhaps a dead one, as of an earlier cursor.
 func (ln *line) get(ctx context.Context, at *cursor, key store.Key) (*Entry, error) {
 	newest, ok := ln.cache.GetIfPresent(cacheKey{ln.id, at.generation, key})
-	if !ok {
+	if ln.opts.Metrics.EntryCache.Count(ok); !ok {
 		var err error
 		if newest, err = ln.fetch(ctx, at.generation, key); err != nil {
 			return nil, err

@@ -2,8 +2,8 @@ package ledger
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/store/sqlite"
@@ -13,6 +13,7 @@ import (
 type tap struct {
 	store.Store
 	shared     bool
+	polls      atomic.Int64
 	afterGet   func()
 	beforeHead func()
 	afterHead  func()
@@ -35,9 +36,10 @@ func (s *tap) Get(ctx context.Context, line store.LineID, at store.Seq, key stor
 	return row, err
 }
 
-func (s *tap) Head(ctx context.Context, line store.LineID) (store.Head, error) {
+func (s *tap) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID]store.Head, error) {
+	s.polls.Add(1)
 	fire(&s.beforeHead)
-	head, err := s.Store.Head(ctx, line)
+	head, err := s.Store.Heads(ctx, lines)
 	fire(&s.afterHead)
 	return head, err
 }
@@ -65,9 +67,9 @@ type node struct {
 	t *testing.T
 }
 
-func newNode(t *testing.T, s store.Store, shared bool) *node {
+func newNode(t *testing.T, s store.Store, shared bool, opts ...Options) *node {
 	n := &node{tap: &tap{Store: s, shared: shared}, t: t}
-	n.Ledger = New(n.tap, Options{Backoff: make([]time.Duration, 3)})
+	n.Ledger = New(n.tap, append(opts, Options{})[0])
 	t.Cleanup(n.Close)
 	return n
 }

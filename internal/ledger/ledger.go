@@ -5,21 +5,27 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 
 	"github.com/tarncatalog/tarn/internal/lock"
 	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 )
 
 // ErrUnknownOutcome marks a write that may or may not have landed. After every
 // other error from Update or Refuse, the write has not landed and never will.
 var ErrUnknownOutcome = errors.New("the outcome of the write is unknown")
+
+// ErrOverloaded reports a write that was turned away because too many are waiting.
+var ErrOverloaded = errors.New("too many writes are waiting for the database")
 
 // ConflictError reports a write that lost a race on every attempt.
 type ConflictError struct {
@@ -42,38 +48,65 @@ func (e *DuplicateError) Error() string {
 
 // Options tunes a Ledger. The zero value gives the defaults.
 type Options struct {
-	// Backoff holds the pause before each retry of a write that lost a race.
-	Backoff []time.Duration
+	// RetryDelays holds the pause before each retry of a write that has lost a race
+	// although it held a lease. If it is empty but not nil, the first loss is final.
+	RetryDelays []time.Duration
+	// MaxStaleness lets a read miss other nodes' writes for this long. Writes never do.
+	MaxStaleness time.Duration
+	// SQLLocks makes every write take a lease, and not only one that has lost a race.
+	SQLLocks bool
+	// LeaseTTL is how long a lease outlives a holder that has crashed or frozen.
+	LeaseTTL time.Duration
+	// Node names this node as the holder of its leases.
+	Node string
 	// CacheBytes bounds the cache of entries.
 	CacheBytes uint64
+	Metrics    *telemetry.Metrics
 }
+
+// DefaultRetryDelays is the default of Options.RetryDelays.
+var DefaultRetryDelays = []time.Duration{10 * time.Millisecond, 20 * time.Millisecond, 40 * time.Millisecond}
 
 // Ledger is one node's view of a store. It is safe for concurrent use.
 type Ledger struct {
-	store   store.Store
-	backoff []time.Duration
-	locks   lock.Tree
-	cache   *otter.Cache[cacheKey, *Entry]
-	lines   sync.Map // store.LineID to *line
-	flushes sync.WaitGroup
+	store  store.Store
+	opts   Options
+	born   time.Time
+	locker lock.Locker
+	leases *lock.Leases
+	cache  *otter.Cache[cacheKey, *Entry]
+	lines  sync.Map // store.LineID to *line
+	tasks  sync.WaitGroup
+
+	poller               poller
+	lastPoll, lagCommits atomic.Int64
 }
 
 // New returns a ledger over s.
 func New(s store.Store, opts Options) *Ledger {
-	if opts.Backoff == nil {
-		opts.Backoff = []time.Duration{10 * time.Millisecond, 20 * time.Millisecond, 40 * time.Millisecond}
+	if opts.RetryDelays == nil {
+		opts.RetryDelays = DefaultRetryDelays
 	}
-	if opts.CacheBytes == 0 {
-		opts.CacheBytes = 256 << 20
+	if opts.Metrics == nil {
+		opts.Metrics = telemetry.NewMetrics()
 	}
-	return &Ledger{store: s, backoff: opts.Backoff, cache: newCache(opts.CacheBytes)}
+	l := &Ledger{store: s, opts: opts, born: time.Now(), cache: newCache(cmp.Or(opts.CacheBytes, 256<<20))}
+	l.leases = lock.NewLeases(s, opts.Node, cmp.Or(opts.LeaseTTL, lock.DefaultTTL), opts.Metrics)
+	local := lock.NewLocal(opts.Metrics)
+	if l.locker = local; opts.SQLLocks {
+		l.locker = lock.SQL{Local: local, Leases: l.leases}
+	}
+	return l
 }
 
 // Close waits for queued writes. It does not close the store.
 func (l *Ledger) Close() {
-	l.flushes.Wait()
+	l.tasks.Wait()
 	l.cache.StopAllGoroutines()
 }
+
+// Leases takes leases in this node's name.
+func (l *Ledger) Leases() *lock.Leases { return l.leases }
 
 // CreateLine makes an empty line.
 func (l *Ledger) CreateLine(ctx context.Context) (store.LineID, error) {
@@ -82,7 +115,7 @@ func (l *Ledger) CreateLine(ctx context.Context) (store.LineID, error) {
 
 // Ping reports whether the store answers.
 func (l *Ledger) Ping(ctx context.Context) error {
-	_, err := l.store.Head(ctx, store.Root)
+	_, err := l.store.Heads(ctx, []store.LineID{store.Root})
 	return err
 }
 
@@ -101,9 +134,9 @@ func (l *Ledger) PendingJobs(ctx context.Context) ([]store.Job, error) {
 	return l.store.PendingJobs(ctx)
 }
 
-// FinishJob marks a job as done.
-func (l *Ledger) FinishJob(ctx context.Context, id store.JobID) error {
-	return l.store.FinishJob(ctx, id)
+// FinishJob marks a job as done, unless it was run under a lease that has since been lost.
+func (l *Ledger) FinishJob(ctx context.Context, id store.JobID, under store.LeaseID) error {
+	return l.store.FinishJob(ctx, id, under)
 }
 
 // PruneReceipts forgets the receipts made before the given time.

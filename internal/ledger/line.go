@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -20,11 +21,13 @@ type line struct {
 	cursor atomic.Pointer[cursor]
 	fills  map[store.Key][]*fill
 
-	// On an exclusive store every commit passes through this node, so the cursor
-	// is the head unless a doubt has arisen since the last catch-up began.
+	// confirmed is when the last poll of the line began, by the ledger's clock. On an exclusive
+	// store one is enough, since every commit passes through this node. used is when it was last read.
+	confirmed, used atomic.Int64
+	// A doubt is a commit of this node's that the cursor may not have passed. A poll
+	// settles those that arose before it began.
 	doubts, settled atomic.Uint64
 
-	polls poller
 	queue queue
 }
 
@@ -40,46 +43,41 @@ func (l *Ledger) line(id store.LineID) *line {
 	}
 	fresh := &line{Ledger: l, id: id, fills: map[store.Key][]*fill{}}
 	fresh.cursor.Store(&cursor{})
-	fresh.doubts.Store(1)
+	fresh.used.Store(int64(l.clock()))
 	known, _ := l.lines.LoadOrStore(id, fresh)
 	return known.(*line)
 }
 
-// current returns a cursor at or past every commit acknowledged before the call.
-func (ln *line) current(ctx context.Context) (*cursor, error) {
-	if !ln.store.Exclusive() || ln.settled.Load() != ln.doubts.Load() {
-		if err := ln.polls.await(ctx, ln.catchUp); err != nil {
-			return nil, err
-		}
-	}
-	return ln.cursor.Load(), nil
+// covers reports that the cursor is past every write acknowledged before horizon.
+func (ln *line) covers(horizon time.Duration) bool {
+	return ln.confirmed.Load() > int64(horizon) && ln.settled.Load() == ln.doubts.Load()
 }
 
-// catchUp moves the cursor to the store's head. The poller runs one at a time.
-func (ln *line) catchUp(ctx context.Context) error {
-	doubts, from := ln.doubts.Load(), ln.cursor.Load().Head
-	head, err := ln.store.Head(ctx, ln.id)
+// advance moves the cursor to head, which was read after the cursor was at from.
+func (ln *line) advance(ctx context.Context, from, head store.Head) error {
+	if head == from || head == ln.cursor.Load().Head {
+		return nil
+	}
+	missed, err := ln.commitsBetween(ctx, from, head)
 	if err != nil {
 		return err
 	}
-	if head != from {
-		missed, err := ln.commitsBetween(ctx, from, head)
-		if err != nil {
-			return err
-		}
-		if missed == nil {
-			ln.restart(from, head)
-		} else {
-			ln.apply(missed)
-		}
+	if missed == nil || !ln.apply(missed) {
+		ln.restart(from, head)
 	}
-	ln.settled.Store(doubts)
 	return nil
+}
+
+// step is a commit, as far as the cache cares.
+type step struct {
+	store.Head
+	follows string // the id of the commit before
+	rows    []store.Row
 }
 
 // commitsBetween returns nil if the cache is not worth keeping, or if from is no
 // longer part of the line: after a restore, a number can come twice.
-func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) ([]store.Commit, error) {
+func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) ([]step, error) {
 	behind := head.Seq - from.Seq
 	if from.Seq == 0 || behind <= 0 || behind > maxCatchUp {
 		return nil, nil
@@ -88,7 +86,11 @@ func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) ([]st
 	if err != nil || len(log) != int(behind)+1 || log[0].ID != from.ID {
 		return nil, err
 	}
-	return log[1:], nil
+	steps := make([]step, behind)
+	for i, commit := range log[1:] {
+		steps[i] = step{store.Head{Seq: commit.Seq, ID: commit.ID}, log[i].ID, commit.Rows}
+	}
+	return steps, nil
 }
 
 // restart empties the cache and puts the cursor at head, unless this node's own
@@ -100,26 +102,30 @@ func (ln *line) restart(from, head store.Head) {
 	if now.Head != from && now.Seq > head.Seq && head.Seq > from.Seq {
 		head = now.Head
 	}
+	if from.Seq > 0 {
+		ln.opts.Metrics.CacheDrops.Inc()
+	}
 	ln.cursor.Store(&cursor{Head: head, generation: now.generation + 1})
 }
 
-// apply moves the cursor over consecutive commits. Those that it has passed are
-// skipped, and a gap leaves the rest to the next catch-up.
-func (ln *line) apply(commits []store.Commit) {
+// apply moves the cursor over consecutive commits, and skips those that it has passed.
+// It reports false if they do not lead on from the cursor.
+func (ln *line) apply(steps []step) bool {
 	ln.mu.Lock()
 	defer ln.mu.Unlock()
 	at := *ln.cursor.Load()
-	for _, commit := range commits {
-		if commit.Seq > at.Seq+1 {
-			ln.doubts.Add(1)
-			break
-		}
-		if commit.Seq == at.Seq+1 {
-			for _, row := range commit.Rows {
+	defer func() { ln.cursor.Store(&at) }() // Last: the cache must never be behind the cursor.
+	for _, s := range steps {
+		switch {
+		case s.Seq < at.Seq || s.Head == at.Head:
+		case s.Seq != at.Seq+1 || s.follows != at.ID:
+			return false
+		default:
+			for _, row := range s.rows {
 				ln.remember(at.generation, row)
 			}
-			at.Head = store.Head{Seq: commit.Seq, ID: commit.ID}
+			at.Head = s.Head
 		}
 	}
-	ln.cursor.Store(&at) // Last: the cache must never be behind the cursor.
+	return true
 }

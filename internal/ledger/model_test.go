@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -226,7 +225,7 @@ func TestAgainstModel(t *testing.T) {
 		nodes := rapid.IntRange(1, 2).Draw(t, "nodes")
 		for range nodes {
 			cache := rapid.SampledFrom([]uint64{1, 1000, 1 << 20}).Draw(t, "cache bytes")
-			l := New(&tap{Store: s, shared: nodes > 1}, Options{Backoff: make([]time.Duration, 1), CacheBytes: cache})
+			l := New(&tap{Store: s, shared: nodes > 1}, Options{CacheBytes: cache})
 			defer l.Close()
 			w.nodes = append(w.nodes, l)
 		}

@@ -23,7 +23,7 @@ type Tx struct {
 func newTx(snapshot Snapshot) *Tx {
 	return &Tx{
 		snapshot: snapshot,
-		write:    store.Write{Base: snapshot.Seq()},
+		write:    store.Write{Base: snapshot.at.Head},
 		checked:  map[store.Check]bool{},
 		staged:   map[store.Key]int{},
 	}
@@ -51,12 +51,12 @@ func (tx *Tx) Get(ctx context.Context, key store.Key) (*Entry, error) {
 // that, returned in turn, counts as a lost race.
 func (tx *Tx) Recheck(ctx context.Context, key store.Key) error {
 	ln := tx.snapshot.line
-	now, err := ln.current(ctx)
+	now, err := ln.Latest(ctx, ln.id)
 	if err != nil {
 		return err
 	}
-	entry, err := ln.get(ctx, now, key)
-	if err == nil && entry.Seq > tx.write.Base {
+	entry, err := ln.get(ctx, now.at, key)
+	if err == nil && entry.Seq > tx.write.Base.Seq {
 		return &ConflictError{Check: store.Check{Kind: store.Unchanged, Key: key}}
 	}
 	return err

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/tarncatalog/tarn/internal/lock"
 	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 )
 
 // Request describes a write.
@@ -19,9 +20,8 @@ type Request struct {
 	Line    store.LineID
 	Author  string
 	Message string
-	// Paths are the entries that it means to change. This node's other writers
-	// to them wait, instead of racing.
-	Paths []lock.Path
+	// Keys are the entries that it means to change. Other writers to them wait, instead of racing.
+	Keys []store.Key
 }
 
 // Result describes a write that landed.
@@ -34,31 +34,71 @@ type Result struct {
 // read has changed by then, decide runs again on fresh state, so it must be safe
 // to repeat. An error from decide is returned as it is, and nothing lands.
 func (l *Ledger) Update(ctx context.Context, req Request, decide func(*Tx) error) (Result, error) {
-	paths := make([]lock.Path, len(req.Paths))
-	for i, path := range req.Paths {
-		paths[i] = append(lock.Path{strconv.FormatInt(int64(req.Line), 10)}, path...)
-	}
-	unlock, err := l.locks.Lock(ctx, paths...)
+	endWait := telemetry.Span(ctx, "wait for locks")
+	hold, err := l.locker.Lock(ctx, req.Line, req.Keys)
+	endWait()
 	if err != nil {
 		return Result{}, err
 	}
-	defer unlock()
+	defer hold.Unlock()
 
-	for attempt := 1; ; attempt++ {
-		result, lost, err := l.attempt(ctx, req, decide)
+	for attempts := 1; ; attempts++ {
+		result, lost, err := l.attempt(ctx, req, hold.Lease, decide)
 		if lost == nil {
+			if errors.Is(err, ErrUnknownOutcome) {
+				l.opts.Metrics.UnknownOutcomes.Inc()
+			}
 			return result, err
 		}
-		if attempt > len(l.backoff) {
-			return Result{}, &ConflictError{Check: *lost, Attempts: attempt}
+		delays := l.opts.RetryDelays
+		if len(delays) == 0 || attempts > len(delays)+1 {
+			l.opts.Metrics.Exhaustions.Inc()
+			return Result{}, &ConflictError{Check: lost.check, Attempts: attempts}
 		}
-		pause := l.backoff[attempt-1]
-		select {
-		case <-time.After(pause/2 + rand.N(pause+1)):
-		case <-ctx.Done():
-			return Result{}, context.Cause(ctx)
+		l.opts.Metrics.Retries.Inc()
+		// Pauses alone would starve some writers. So a loser joins the queue for its keys,
+		// which every commit honours, and goes again as soon as its turn comes.
+		hold.Lease.Release()
+		if attempts > 1 {
+			err = pause(ctx, delays[attempts-2])
+		}
+		if err == nil {
+			endWait := telemetry.Span(ctx, "wait for a lease")
+			hold.Lease, err = l.leases.Take(ctx, req.Line, slices.Concat(req.Keys, lost.keys))
+			endWait()
+		}
+		if err != nil {
+			return Result{}, err
 		}
 	}
+}
+
+func pause(ctx context.Context, around time.Duration) error {
+	select {
+	case <-time.After(around/2 + rand.N(around+1)):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// loss is a lost race.
+type loss struct {
+	check store.Check
+	keys  []store.Key // those that must stay unchanged for the next attempt to win; never empty
+}
+
+func (tx *Tx) lostOn(check store.Check) *loss {
+	lost := &loss{check: check}
+	for _, c := range tx.write.Checks {
+		if c.Kind == store.Unchanged {
+			lost.keys = append(lost.keys, c.Key)
+		}
+	}
+	if len(lost.keys) == 0 {
+		lost.keys = []store.Key{check.Key}
+	}
+	return lost
 }
 
 // Refuse stores the receipt of a request that changed nothing, so that no repeat
@@ -68,9 +108,8 @@ func (l *Ledger) Refuse(ctx context.Context, id store.LineID, receipt *store.Rec
 	return err
 }
 
-// attempt returns the check that failed, if the write lost a race.
-func (l *Ledger) attempt(ctx context.Context, req Request, decide func(*Tx) error) (_ Result, lost *store.Check, err error) {
-	snapshot, err := l.Snapshot(ctx, req.Line)
+func (l *Ledger) attempt(ctx context.Context, req Request, lease *lock.Lease, decide func(*Tx) error) (_ Result, lost *loss, err error) {
+	snapshot, err := l.Latest(ctx, req.Line)
 	if err != nil {
 		return Result{}, nil, err
 	}
@@ -80,14 +119,20 @@ func (l *Ledger) attempt(ctx context.Context, req Request, decide func(*Tx) erro
 			runAll(tx.onAbort)
 		}
 	}()
-	if err := decide(tx); err != nil {
+	endDecision := telemetry.Span(ctx, "decide")
+	err = decide(tx)
+	endDecision()
+	if err != nil {
 		if stale, ok := errors.AsType[*ConflictError](err); ok {
-			return Result{}, &stale.Check, nil
+			return Result{}, tx.lostOn(stale.Check), nil
 		}
 		return Result{}, nil, err
 	}
 
 	w := &tx.write
+	if lease != nil {
+		w.Lease = lease.ID
+	}
 	if len(w.Changes) == 0 && len(w.Jobs) == 0 {
 		// A closure that only read took effect at its snapshot, and has nothing to check.
 		if w.Checks = nil; w.Receipt == nil {
@@ -96,9 +141,13 @@ func (l *Ledger) attempt(ctx context.Context, req Request, decide func(*Tx) erro
 	}
 	w.Header = store.Header{ID: uuid.NewString(), Author: req.Author, Time: time.Now(), Message: req.Message}
 	outcome, err := snapshot.line.commit(ctx, w)
-	if err != nil || outcome.Failed != nil {
-		return Result{}, outcome.Failed, err
+	if err != nil {
+		return Result{}, nil, err
 	}
+	if outcome.Failed != nil {
+		return Result{}, tx.lostOn(*outcome.Failed), nil
+	}
+	lease.Spent()
 	runAll(tx.onCommit)
 	for i, id := range outcome.Jobs {
 		w.Jobs[i].ID = id
@@ -111,6 +160,7 @@ func (ln *line) commit(ctx context.Context, w *store.Write) (store.Outcome, erro
 	if err := context.Cause(ctx); err != nil {
 		return store.Outcome{}, err
 	}
+	defer telemetry.Span(ctx, "commit")()
 	p := ln.enqueue(w)
 	select {
 	case <-p.done:
@@ -128,5 +178,6 @@ func (ln *line) commit(ctx context.Context, w *store.Write) (store.Outcome, erro
 		// This write has not landed, but the caller's first one may have.
 		return store.Outcome{}, fmt.Errorf("%w: read the earlier request's receipt: %w", ErrUnknownOutcome, err)
 	}
+	ln.doubts.Add(1) // The answer speaks of a commit, perhaps another node's, that the next read must see.
 	return store.Outcome{}, &DuplicateError{Receipt: first}
 }

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tarncatalog/tarn/internal/lock"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -31,22 +30,13 @@ func TestLoserDecidesAgain(t *testing.T) {
 	}
 }
 
-func TestRetriesAreBounded(t *testing.T) {
-	slow, rival := twoNodes(t)
-	err := slow.update(func(tx *Tx) error { return errors.Join(increment(t.Context(), tx, "n"), rival.increment("n")) })
-	if lost, ok := errors.AsType[*ConflictError](err); !ok || lost.Attempts != 4 || lost.Check.Key != named("n") {
-		t.Fatalf("Update = %v, want a conflict on n after 4 attempts", err)
-	}
-	slow.want("n", 4)
-}
-
 func TestPathLocksSaveRetries(t *testing.T) {
 	n := newNode(t, openStore(t), false)
 	var attempts atomic.Int64
 	var wg sync.WaitGroup
 	for range 32 {
 		wg.Go(func() {
-			if _, err := n.Update(t.Context(), Request{Line: store.Root, Paths: []lock.Path{{"n"}}}, func(tx *Tx) error {
+			if _, err := n.Update(t.Context(), Request{Line: store.Root, Keys: []store.Key{named("n")}}, func(tx *Tx) error {
 				attempts.Add(1)
 				return increment(t.Context(), tx, "n")
 			}); err != nil {
@@ -154,7 +144,7 @@ func TestCancellationIsDefiniteOnlyBeforeTheQueue(t *testing.T) {
 	if !errors.Is(err, ErrUnknownOutcome) {
 		t.Fatalf("cancelled in the queue: %v, want ErrUnknownOutcome", err)
 	}
-	n.flushes.Wait()
+	n.tasks.Wait()
 	n.want("n", 1)
 }
 

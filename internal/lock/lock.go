@@ -1,91 +1,74 @@
-// Package lock queues this node's writers by path.
+// Package lock queues writers by path: within one node, or across nodes.
 //
 // The locks only save wasted work: a writer that waits its turn does not write
 // a metadata file and then lose. Correctness never rests on them.
 //
-// Invariant: every caller takes its locks in one order, so none can deadlock.
+// Invariant: a writer takes its local locks in one order, and then at most one
+// lease, whose keys are granted together. So none can deadlock.
 package lock
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/semaphore"
+	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// A shared holder takes one unit of a node and an exclusive holder takes all.
-// The semaphore serves waiters in order, so neither kind starves.
-const (
-	shared    = 1
-	exclusive = 1 << 40
-)
-
-// Path names a node of the tree, from the top down. No part holds NUL.
-type Path []string
-
-// Tree is a set of locks. The zero value is ready, and idle nodes take no memory.
-type Tree struct {
-	mu    sync.Mutex
-	nodes map[string]*node
+// Locker takes some keys of a line exclusively, and their ancestors shared.
+// After an error it holds nothing.
+type Locker interface {
+	Lock(ctx context.Context, line store.LineID, keys []store.Key) (*Hold, error)
 }
 
-type node struct {
-	units *semaphore.Weighted
-	users int // holders and waiters
+// Hold is a writer's locks.
+type Hold struct {
+	// Lease is the part that is kept in the database, if any. A commit that names
+	// it lands only while it is live.
+	Lease  *Lease
+	unlock func()
 }
 
-// Lock takes each path exclusively and its ancestors shared. If ctx ends first, it holds nothing.
-func (t *Tree) Lock(ctx context.Context, paths ...Path) (unlock func(), err error) {
-	wanted := map[string]int64{}
-	for _, path := range paths {
-		name := ""
-		for _, part := range path {
-			name += part + "\x00"
-			wanted[name] = max(wanted[name], shared)
-		}
-		wanted[name] = exclusive
-	}
-	names := slices.Sorted(maps.Keys(wanted))
-	held := make([]*node, 0, len(names))
-	unlock = func() {
-		for i, n := range held {
-			n.units.Release(wanted[names[i]])
-			t.leave(names[i], n)
-		}
-	}
-	for _, name := range names {
-		n := t.join(name)
-		if err := n.units.Acquire(ctx, wanted[name]); err != nil {
-			t.leave(name, n)
-			unlock()
-			return nil, err
-		}
-		held = append(held, n)
-	}
-	return unlock, nil
+// Unlock gives up every lock.
+func (h *Hold) Unlock() {
+	h.Lease.Release()
+	h.unlock()
 }
 
-func (t *Tree) join(name string) *node {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	n := t.nodes[name]
-	if n == nil {
-		if t.nodes == nil {
-			t.nodes = map[string]*node{}
-		}
-		n = &node{units: semaphore.NewWeighted(exclusive)}
-		t.nodes[name] = n
-	}
-	n.users++
-	return n
+// SQL locks across nodes.
+type SQL struct {
+	Local  *Local // taken first, so that a node has one waiter in the database for each key
+	Leases *Leases
 }
 
-func (t *Tree) leave(name string, n *node) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if n.users--; n.users == 0 {
-		delete(t.nodes, name)
+// Lock implements Locker.
+func (s SQL) Lock(ctx context.Context, line store.LineID, keys []store.Key) (*Hold, error) {
+	hold, err := s.Local.Lock(ctx, line, keys)
+	if err != nil || len(keys) == 0 {
+		return hold, err
 	}
+	if hold.Lease, err = s.Leases.Take(ctx, line, keys); err != nil {
+		hold.Unlock()
+		return nil, err
+	}
+	return hold, nil
+}
+
+// expand returns the locks that keys need, each once, in the order of taking.
+func expand(keys []store.Key) []store.Lock {
+	exclusive := map[store.Key]bool{}
+	for _, key := range keys {
+		for _, ancestor := range key.Ancestors() {
+			if _, wanted := exclusive[ancestor]; !wanted {
+				exclusive[ancestor] = false
+			}
+		}
+		exclusive[key] = true
+	}
+	locks := make([]store.Lock, 0, len(exclusive))
+	for key, mode := range exclusive {
+		locks = append(locks, store.Lock{Key: key, Exclusive: mode})
+	}
+	slices.SortFunc(locks, func(a, b store.Lock) int { return cmp.Or(cmp.Compare(a.Parent, b.Parent), cmp.Compare(a.Name, b.Name)) })
+	return locks
 }

@@ -3,19 +3,32 @@ package lock
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
+
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 )
 
-func mustLock(t *testing.T, tree *Tree, paths ...Path) func() {
+type Path []string
+
+func keysOf(paths ...Path) (keys []store.Key) {
+	for _, p := range paths {
+		keys = append(keys, store.Key{Parent: strings.Join(p[:len(p)-1], store.Separator), Name: p[len(p)-1]})
+	}
+	return keys
+}
+
+func mustLock(t *testing.T, tree *Local, paths ...Path) func() {
 	t.Helper()
-	unlock, err := tree.Lock(t.Context(), paths...)
+	hold, err := tree.Lock(t.Context(), 1, keysOf(paths...))
 	if err != nil {
 		t.Error(err)
 		return func() {}
 	}
-	return unlock
+	return hold.Unlock
 }
 
 func TestWhoWaits(t *testing.T) {
@@ -26,16 +39,17 @@ func TestWhoWaits(t *testing.T) {
 		"same entry":        {Path{"a", "t"}, Path{"a", "t"}, true},
 		"parent of held":    {Path{"a", "t"}, Path{"a"}, true},
 		"child of held":     {Path{"a"}, Path{"a", "t"}, true},
+		"deep below held":   {Path{"a", "b"}, Path{"a", "b", "c", "t"}, true},
 		"sibling":           {Path{"a", "t"}, Path{"a", "u"}, false},
 		"same text, joined": {Path{"a", "b"}, Path{"ab"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				var tree Tree
-				unlock := mustLock(t, &tree, c.held)
+				tree := NewLocal(telemetry.NewMetrics())
+				unlock := mustLock(t, tree, c.held)
 				got := make(chan struct{}, 1)
 				go func() {
-					mustLock(t, &tree, c.wanted)()
+					mustLock(t, tree, c.wanted)()
 					got <- struct{}{}
 				}()
 				synctest.Wait()
@@ -56,11 +70,11 @@ func TestWhoWaits(t *testing.T) {
 // would get one lock and wait for the other, which synctest reports as a deadlock.
 func TestOppositeOrdersDoNotDeadlock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var tree Tree
-		unlock := mustLock(t, &tree, Path{"a"}, Path{"b"})
+		tree := NewLocal(telemetry.NewMetrics())
+		unlock := mustLock(t, tree, Path{"a"}, Path{"b"})
 		var wg sync.WaitGroup
-		wg.Go(func() { mustLock(t, &tree, Path{"a"}, Path{"b"})() })
-		wg.Go(func() { mustLock(t, &tree, Path{"b"}, Path{"a"}, Path{"a", "x"})() })
+		wg.Go(func() { mustLock(t, tree, Path{"a"}, Path{"b"})() })
+		wg.Go(func() { mustLock(t, tree, Path{"b"}, Path{"a"}, Path{"a", "x"})() })
 		synctest.Wait()
 		unlock()
 		wg.Wait()
@@ -69,17 +83,17 @@ func TestOppositeOrdersDoNotDeadlock(t *testing.T) {
 
 func TestCancelledWaiterHoldsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var tree Tree
-		unlock := mustLock(t, &tree, Path{"b"})
+		tree := NewLocal(telemetry.NewMetrics())
+		unlock := mustLock(t, tree, Path{"b"})
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			synctest.Wait()
 			cancel()
 		}()
-		if _, err := tree.Lock(ctx, Path{"a"}, Path{"b"}); !errors.Is(err, context.Canceled) {
+		if _, err := tree.Lock(ctx, 1, keysOf(Path{"a"}, Path{"b"})); !errors.Is(err, context.Canceled) {
 			t.Fatalf("Lock = %v, want context.Canceled", err)
 		}
-		mustLock(t, &tree, Path{"a"})()
+		mustLock(t, tree, Path{"a"})()
 		unlock()
 		if len(tree.nodes) != 0 {
 			t.Errorf("%d nodes are left", len(tree.nodes))

@@ -1,0 +1,79 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/google/uuid"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// A node that has its own disk at a warehouse's path would acknowledge commits whose
+// files no other node can read. So a catalog on a shared store leaves a marker in its
+// warehouse, and a node that cannot see every marker does not start.
+
+const markerText = "Tarn's nodes look for this file to check that they share this warehouse. Keep it.\n"
+
+// markWarehouse writes a new catalog's marker, and names it in body. It returns nil if none is needed.
+func (s *Service) markWarehouse(body *catalogBody) (*warehouse.Path, error) {
+	if s.exclusive {
+		return nil, nil
+	}
+	area, err := s.area(body.Warehouse)
+	if err != nil {
+		return nil, err
+	}
+	body.Marker = ".tarn-" + uuid.NewString()
+	marker, err := area.Resolve(warehouse.Join(body.Warehouse, body.Marker))
+	if err != nil {
+		return nil, err
+	}
+	return &marker, marker.Create([]byte(markerText))
+}
+
+func (s *Service) checkShared(ctx context.Context) error {
+	root, err := s.ledger.Latest(ctx, store.Root)
+	if err != nil || s.exclusive {
+		return err
+	}
+	metalakes, err := root.List(ctx, store.Query{Kind: kindMetalake, Limit: math.MaxInt32})
+	if err != nil {
+		return err
+	}
+	for _, metalake := range metalakes {
+		catalogs, err := root.List(ctx, store.Query{Parent: metalake.ID, Kind: kindCatalog, Limit: math.MaxInt32})
+		if err != nil {
+			return err
+		}
+		for _, row := range catalogs {
+			if err := s.findMarker(Name{metalake.Name, row.Name}, &ledger.Entry{Row: row}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Service) findMarker(name Name, entry *ledger.Entry) error {
+	body, err := ledger.Decode[catalogBody](entry)
+	if err != nil || body.Marker == "" {
+		return err
+	}
+	area, err := s.area(body.Warehouse)
+	if err != nil {
+		return err
+	}
+	marker, err := area.Resolve(warehouse.Join(body.Warehouse, body.Marker))
+	if err == nil {
+		err = marker.Exists()
+	}
+	if err != nil {
+		return fmt.Errorf("this node does not share the warehouse of catalog %s: %w. Mount %s as the other nodes do; "+
+			"if it is mounted and only that file was deleted, make an empty one", name, err, body.Warehouse)
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+// Package cluster lets the nodes on one store see each other and elect a leader.
+// Nodes never talk to each other, and no commit depends on anything here.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/telemetry"
+)
+
+const (
+	beatInterval = 2 * time.Second
+	// lostAfter is the silence after which a node is listed as lost, and forgetAfter that after which it is not listed.
+	lostAfter   = 10 * time.Second
+	forgetAfter = time.Hour
+)
+
+// Identity is what does not change while a node runs.
+type Identity struct {
+	Name    string `json:"name"`
+	URL     string `json:"url"`
+	Version string `json:"version"`
+	Reads   string `json:"reads"`
+	Locks   string `json:"locks"`
+}
+
+// State says whether a node is of use to clients.
+type State string
+
+// The states of a node.
+const (
+	Serving  State = "serving"
+	Draining State = "draining"
+	Lost     State = "lost" // it crashed, froze, or cannot reach the store
+)
+
+// Node is a node as of its last heartbeat, whose body is this JSON.
+type Node struct {
+	Identity   `json:",embed"`
+	Started    time.Time `json:"started"`
+	State      State     `json:"state"`
+	Epoch      int64     `json:"epoch"` // of its lease as leader, or 0
+	LagCommits int64     `json:"lag-commits"`
+	LagMillis  int64     `json:"lag-ms"`
+
+	ID      string        `json:"-"` // new at each start
+	Leader  bool          `json:"-"`
+	Silence time.Duration `json:"-"`
+}
+
+// Member is this node's part in the cluster.
+type Member struct {
+	store   store.Store
+	ledger  *ledger.Ledger
+	self    Node
+	metrics *telemetry.Metrics
+	log     *slog.Logger
+
+	epoch    atomic.Int64
+	draining atomic.Bool
+	news     chan struct{} // asks for an early heartbeat
+}
+
+// NewMember returns a member that has yet to join.
+func NewMember(s store.Store, l *ledger.Ledger, id Identity, metrics *telemetry.Metrics, log *slog.Logger) *Member {
+	metrics.WatchLag(func() float64 {
+		commits, _ := l.Lag()
+		return float64(commits)
+	}, func() float64 {
+		_, age := l.Lag()
+		return age.Seconds()
+	})
+	self := Node{Identity: id, ID: uuid.NewString(), Started: time.Now().UTC().Truncate(time.Millisecond)}
+	return &Member{store: s, ledger: l, self: self, metrics: metrics, log: log, news: make(chan struct{}, 1)}
+}
+
+func (m *Member) describe() Node {
+	node := m.self
+	commits, age := m.ledger.Lag()
+	node.State, node.Epoch, node.LagCommits, node.LagMillis = Serving, m.epoch.Load(), commits, age.Milliseconds()
+	if m.draining.Load() {
+		node.State = Draining
+	}
+	return node
+}
+
+// Join sends the first heartbeat, so that a node is listed by the time that it serves.
+// A node that is alone with its store writes none, and so stays idle when its clients are.
+func (m *Member) Join(ctx context.Context) {
+	if !m.store.Exclusive() {
+		m.beat(ctx)
+	}
+}
+
+func (m *Member) beat(ctx context.Context) {
+	if body, err := json.Marshal(m.describe()); err == nil {
+		_ = m.store.Beat(ctx, m.self.ID, body) // The silence is the report.
+	}
+}
+
+func (m *Member) announce() {
+	select {
+	case m.news <- struct{}{}:
+	default:
+	}
+}
+
+// Drain tells the others that this node is about to stop.
+func (m *Member) Drain() {
+	m.draining.Store(true)
+	m.announce()
+}
+
+// Run sends heartbeats, and does the duty whenever this node leads. When ctx ends, it leaves.
+func (m *Member) Run(ctx context.Context, duty Duty) {
+	if m.store.Exclusive() {
+		m.metrics.Leader.Set(1)
+		duty(ctx, "")
+		return
+	}
+	var elections sync.WaitGroup
+	defer elections.Wait()
+	elections.Go(func() { m.stand(ctx, duty) })
+	for ticks := time.Tick(beatInterval); ; m.beat(ctx) {
+		select {
+		case <-ticks:
+		case <-m.news:
+		case <-ctx.Done():
+			_ = m.store.ForgetNode(context.WithoutCancel(ctx), m.self.ID) // Failing that, it is listed as lost.
+			return
+		}
+	}
+}
+
+// Nodes lists the nodes by name, and those of one name by age.
+func (m *Member) Nodes(ctx context.Context) ([]Node, error) {
+	if m.store.Exclusive() {
+		self := m.describe()
+		self.Leader = true
+		return []Node{self}, nil
+	}
+	records, err := m.store.Nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]Node, len(records))
+	newest := int64(0)
+	for i, record := range records {
+		node := &nodes[i]
+		if err := json.Unmarshal(record.Body, node); err != nil {
+			return nil, err
+		}
+		if node.ID, node.Silence = record.ID, record.Silence; node.Silence > lostAfter {
+			node.State = Lost
+		} else {
+			newest = max(newest, node.Epoch)
+		}
+	}
+	for i := range nodes {
+		// A deposed leader's last heartbeat still claims the lead, at an older epoch.
+		nodes[i].Leader = newest > 0 && nodes[i].Epoch == newest && nodes[i].State != Lost
+	}
+	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Started.Compare(b.Started)) })
+	return nodes, nil
+}

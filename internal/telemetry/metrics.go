@@ -1,0 +1,89 @@
+// Package telemetry holds a node's metrics, and starts the spans of its traces.
+package telemetry
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Metrics are one node's. Dashboards and alerts rely on their names and labels,
+// and no label holds text that a user chose.
+type Metrics struct {
+	Registry *prometheus.Registry
+
+	Requests *prometheus.HistogramVec // by operation and status
+	Refused  prometheus.Counter
+
+	Retries         prometheus.Counter
+	Exhaustions     prometheus.Counter
+	UnknownOutcomes prometheus.Counter
+	BatchSize       prometheus.Observer
+	LocalLockWait   prometheus.Observer
+	LeaseWait       prometheus.Observer
+
+	EntryCache, MetadataCache Cache
+	CacheDrops                prometheus.Counter
+
+	Leader      prometheus.Gauge
+	PendingJobs prometheus.Gauge
+}
+
+// Cache counts one cache's look-ups.
+type Cache struct{ hits, misses prometheus.Counter }
+
+// Count records a look-up.
+func (c Cache) Count(hit bool) {
+	if hit {
+		c.hits.Inc()
+	} else {
+		c.misses.Inc()
+	}
+}
+
+var seconds = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}
+
+// NewMetrics returns a set of metrics in a registry of its own.
+func NewMetrics() *Metrics {
+	registry := prometheus.NewRegistry()
+	add := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	gauge := func(name, help string) prometheus.Gauge {
+		return add.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
+	waits := add.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "tarn_lock_wait_seconds", Help: "Time that writes waited for a lock, in this process or in the database.", Buckets: seconds,
+	}, []string{"backend"})
+	lookups := add.NewCounterVec(prometheus.CounterOpts{Name: "tarn_cache_lookups_total", Help: "Look-ups in each cache."}, []string{"cache", "result"})
+	cache := func(name string) Cache {
+		return Cache{lookups.WithLabelValues(name, "hit"), lookups.WithLabelValues(name, "miss")}
+	}
+	return &Metrics{
+		Registry: registry,
+		Requests: add.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "tarn_request_duration_seconds", Help: "Time to answer a request.", Buckets: seconds,
+		}, []string{"operation", "status"}),
+		Refused:         counter("tarn_requests_refused_total", "Requests turned away, before any effect, because the node was overloaded."),
+		Retries:         counter("tarn_write_retries_total", "Times that a write lost a race and was run again."),
+		Exhaustions:     counter("tarn_write_retries_exhausted_total", "Writes refused because they lost every attempt."),
+		UnknownOutcomes: counter("tarn_write_outcomes_unknown_total", "Writes of which the node could not tell whether they landed."),
+		BatchSize: add.NewHistogram(prometheus.HistogramOpts{
+			Name: "tarn_commit_batch_size", Help: "Writes in each SQL transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 9),
+		}),
+		LocalLockWait: waits.WithLabelValues("local"),
+		LeaseWait:     waits.WithLabelValues("sql"),
+		EntryCache:    cache("entries"),
+		MetadataCache: cache("metadata"),
+		CacheDrops:    counter("tarn_cache_drops_total", "Times that a line's cache was dropped, because the node was far behind or history was rewound."),
+		Leader:        gauge("tarn_leader", "1 on the node that runs background jobs."),
+		PendingJobs:   gauge("tarn_pending_jobs", "Unfinished deletions of files. Only the leader reports them."),
+	}
+}
+
+// WatchLag adds the gauges that say how far this node's view is behind the database.
+func (m *Metrics) WatchLag(commits, seconds func() float64) {
+	add := promauto.With(m.Registry)
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "tarn_log_lag_commits", Help: "Commits by which this node was behind when it last asked the database."}, commits)
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "tarn_log_lag_seconds", Help: "Time since this node last caught up with the database."}, seconds)
+}
