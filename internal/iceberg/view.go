@@ -95,7 +95,7 @@ func NewView(def ViewDefinition, now time.Time) (*View, error) {
 	if err := cmp.Or(schemaNode.err(), versionNode.err(), checkUUID(def.UUID)); err != nil {
 		return nil, err
 	}
-	if len(version.dialects) == 0 {
+	if len(version.dialects)+len(version.unsupported) == 0 {
 		return nil, invalid("Cannot create view without specifying a query")
 	}
 	b := newViewBuilder(viewState{uuid: def.UUID, location: trimLocation(def.Location), properties: newProperties(nil)}, now)

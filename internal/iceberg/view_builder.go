@@ -77,7 +77,7 @@ func (b *viewBuilder) addVersion(v *viewVersion) error {
 	}
 	_, err = b.versions.add(v.fingerprintWith(schemaID), v.id, func(id int) (*viewVersion, error) {
 		b.added[id], b.changed = true, true
-		return v.with(id, schemaID), v.checkDialects()
+		return v.with(id, schemaID), v.checkNew()
 	})
 	return err
 }

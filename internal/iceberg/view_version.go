@@ -10,10 +10,11 @@ import (
 type viewVersion struct {
 	part
 	identity
-	schemaID   int
-	timestamp  int64
-	dialects   []string    // in lower case
-	definition fingerprint // of all that Java compares, except the schema id
+	schemaID    int
+	timestamp   int64
+	dialects    []string    // in lower case
+	unsupported []string    // the types of representations other than SQL
+	definition  fingerprint // of all that Java compares, except the schema id
 }
 
 func readViewVersion(n node) *viewVersion {
@@ -44,10 +45,7 @@ func readViewVersion(n node) *viewVersion {
 func (v *viewVersion) readRepresentation(n node, d *description) {
 	kind := n.get("type")
 	if !strings.EqualFold(kind.text(), "sql") {
-		// Java reads past such a representation, but cannot write it.
-		if n.inRequest() {
-			n.fail("Found unsupported view representations: [%s]", kind.text())
-		}
+		v.unsupported = append(v.unsupported, kind.text())
 		d.add("other", string(n.raw()))
 		return
 	}
@@ -73,7 +71,12 @@ func (v *viewVersion) with(id, schemaID int) *viewVersion {
 	return &changed
 }
 
-func (v *viewVersion) checkDialects() error {
+// checkNew judges a version that a request adds.
+func (v *viewVersion) checkNew() error {
+	if len(v.unsupported) > 0 {
+		// Java reads past such a representation, but cannot write it.
+		return invalid("Found unsupported view representations: [%s]", strings.Join(v.unsupported, ", "))
+	}
 	seen := map[string]bool{}
 	for _, dialect := range v.dialects {
 		if seen[dialect] {
