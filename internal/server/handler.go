@@ -37,8 +37,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		record := slog.NewRecord(now, level, "request", 0)
 		record.AddAttrs(slog.String("request_id", id), slog.String("method", r.Method), slog.String("path", r.URL.EscapedPath()),
 			slog.Int("status", reply.status), slog.Int64("duration_us", now.Sub(start).Microseconds()))
-		// So does the text of a 400, which quotes the body.
-		if err != nil && reply.status != http.StatusBadRequest {
+		if err != nil {
 			record.AddAttrs(slog.String("error", err.Error()))
 		}
 		_ = logs.Handle(r.Context(), record)

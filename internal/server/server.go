@@ -24,6 +24,9 @@ import (
 // drainTimeout is how long a stop waits for the requests in flight.
 const drainTimeout = 30 * time.Second
 
+// maxHeaderBytes bounds a request's URL and headers together.
+const maxHeaderBytes = 64 << 10
+
 // Server is one node.
 type Server struct {
 	// URL is where a client on this machine reaches it.
@@ -60,8 +63,8 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (*Server, error) {
 }
 
 func (s *Server) listen(ctx context.Context, address string) error {
-	host, _, err := net.SplitHostPort(address)
-	if err != nil {
+	host, port, err := net.SplitHostPort(address)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
 		return fmt.Errorf("--listen must be HOST:PORT, such as 127.0.0.1:8181, not %q", address)
 	}
 	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address)
@@ -103,7 +106,7 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 	if err != nil {
 		return err
 	}
-	if s.Warehouse = main.Warehouse(); !strings.HasPrefix(s.Warehouse, warehouse.Join(opts.Warehouse)) {
+	if s.Warehouse = main.Warehouse(); s.Warehouse != warehouse.Join(opts.Warehouse, catalog.DefaultCatalog) {
 		s.log.Warn("the default catalog keeps the warehouse that it was made with; --warehouse places only new catalogs", "warehouse", s.Warehouse)
 	}
 	return nil
@@ -116,15 +119,20 @@ func (s *Server) Serve(ctx context.Context) error {
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       10 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(s.listener) }()
-
 	var err error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		if failure := web.Serve(shapingListener{s.listener.(*net.TCPListener)}); !errors.Is(failure, http.ErrServerClosed) {
+			err = failure
+		}
+	}()
+
 	select {
-	case err = <-failed:
+	case <-ended:
 	case <-ctx.Done():
 	}
 	s.log.Info("stopping")
@@ -134,9 +142,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		s.log.Warn("cut off the requests that were still running", "waited", drainTimeout.String())
 		_ = web.Close()
 	}
-	if err == nil {
-		<-failed // Serve closes the listener, even if it had not begun.
-	}
+	<-ended // Serve closes the listener, even if it had not begun.
 	return errors.Join(err, s.close())
 }
 

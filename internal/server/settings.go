@@ -63,6 +63,9 @@ func (s *Settings) places() (database string, opts catalog.Options, err error) {
 	if s.Data == "" {
 		return "", opts, errors.New("--data cannot be empty")
 	}
+	if settings.IsURL(s.Data) {
+		return "", opts, errors.New("--data takes a directory's path, not a URL")
+	}
 	data, err := filepath.Abs(expandHome(s.Data))
 	if err != nil {
 		return "", opts, fmt.Errorf("--data: %w", err)
@@ -76,6 +79,9 @@ func (s *Settings) places() (database string, opts catalog.Options, err error) {
 	}
 	if opts.Warehouse, err = warehouse.Prefix(root); err != nil {
 		return "", opts, fmt.Errorf("choose another --warehouse: %w", err)
+	}
+	if strings.HasPrefix(opts.Warehouse+"/", "file://"+database+"/") {
+		return "", opts, errors.New("choose another --warehouse: Tarn keeps its own database there")
 	}
 	for _, setting := range s.AllowLocation {
 		if setting == "" {

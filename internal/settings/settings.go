@@ -32,6 +32,11 @@ func MarkPath(flags *pflag.FlagSet, names ...string) {
 	}
 }
 
+// IsURL tells a URL from a path.
+func IsURL(value string) bool {
+	return strings.HasPrefix(value, "file:") || strings.Contains(value, "://")
+}
+
 // Fill sets the flags that the command line left alone. It returns a warning for each
 // variable that looks like a misspelt setting. That cannot be an error, because other
 // programs, Kubernetes among them, set TARN_ variables too.
@@ -44,7 +49,7 @@ func Fill(flags *pflag.FlagSet, environ []string) (warnings []string, err error)
 		}
 		flag := flags.Lookup(flagName(name))
 		if flag == nil {
-			if near := closest(flags, flagName(name)); near != "" {
+			if near := closest(append(names(flags), configFlag), flagName(name)); near != "" {
 				warnings = append(warnings, fmt.Sprintf("%s is not a setting; did you mean %s?", variable, variableName(near)))
 			}
 			continue
@@ -73,7 +78,7 @@ func set(flags *pflag.FlagSet, flag *pflag.Flag, values []string, dir string) er
 		if value = strings.TrimSpace(value); value == "" {
 			continue
 		}
-		if path && dir != "" && !filepath.IsAbs(value) && !strings.HasPrefix(value, "~") && !strings.Contains(value, ":/") {
+		if path && dir != "" && !filepath.IsAbs(value) && !strings.HasPrefix(value+"/", "~/") && !IsURL(value) {
 			value = filepath.Join(dir, value)
 		}
 		if err := flags.Set(flag.Name, value); err != nil {
@@ -101,10 +106,10 @@ func names(flags *pflag.FlagSet) (all []string) {
 	return slices.DeleteFunc(all, func(name string) bool { return name == configFlag })
 }
 
-// closest returns the setting that typed is probably meant for, or "".
-func closest(flags *pflag.FlagSet, typed string) (best string) {
+// closest returns the known name that typed is probably meant for, or "".
+func closest(known []string, typed string) (best string) {
 	limit := min(3, (len(typed)+1)/2)
-	for _, name := range names(flags) {
+	for _, name := range known {
 		distance := levenshtein.ComputeDistance(typed[:min(len(typed), 100)], name)
 		if len(typed) > 2 && (strings.HasPrefix(typed, name) || strings.HasPrefix(name, typed)) {
 			distance = min(distance, 2)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,6 +23,8 @@ func (q *request) decode(into any) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.As(err, &syntax) && strings.Count(string(syntax.JSONPointer), "/") >= MaxBodyDepth:
+		return badRequest("Malformed request: JSON may nest at most %d levels deep", MaxBodyDepth)
 	case errors.As(err, &syntax):
 		return badRequest("Malformed JSON at byte %d: %v", syntax.ByteOffset, syntax.Err)
 	case errors.As(err, &mismatch) && mismatch.GoType != nil:

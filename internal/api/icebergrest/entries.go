@@ -55,8 +55,13 @@ func rename(q *request) error {
 	if err := q.decode(&body); err != nil {
 		return err
 	}
-	if err := require(member{"source", body.Source != nil}, member{"destination", body.Destination != nil}); err != nil {
+	from, err := body.Source.path("source")
+	if err != nil {
 		return err
 	}
-	return q.done(q.branch.Rename(q.Context(), q.kind, body.Source.path(), body.Destination.path()))
+	to, err := body.Destination.path("destination")
+	if err != nil {
+		return err
+	}
+	return q.done(q.branch.Rename(q.Context(), q.kind, from, to))
 }

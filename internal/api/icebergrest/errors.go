@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -56,17 +59,20 @@ func translate(err error) *wireError {
 	return failure(http.StatusServiceUnavailable, "ServiceUnavailableException", "Nothing was changed: %v", err)
 }
 
-func sendError(w http.ResponseWriter, err error) {
-	wire := translate(err)
-	if len(wire.Message) > 16<<10 { // It may quote the request, at any length.
-		wire = &wireError{wire.Message[:16<<10] + "...", wire.Type, wire.Code}
+// ErrorBody returns an error in the protocol's shape.
+func ErrorBody(status int, typ, message string) []byte {
+	if len(message) > 16<<10 { // It may quote the request, at any length.
+		message = message[:16<<10] + "..."
 	}
-	_ = sendJSON(w, wire.Code, struct {
-		Error *wireError `json:"error"`
-	}{wire})
+	body, _ := json.Marshal(struct { // Text and a number cannot fail.
+		Error wireError `json:"error"`
+	}{wireError{message, typ, status}}, jsontext.AllowInvalidUTF8(true))
+	return body
 }
 
-// SendError answers in the protocol's error shape, for a request that is stopped before Serve.
+// SendError answers in the protocol's error shape.
 func SendError(w http.ResponseWriter, status int, typ, message string) {
-	sendError(w, &wireError{message, typ, status})
+	body := ErrorBody(status, typ, message)
+	startBody(w, status, len(body))
+	_, _ = w.Write(body)
 }

@@ -1,6 +1,7 @@
 package icebergrest
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 
@@ -17,10 +18,16 @@ type Handler struct {
 func New(catalogs *catalog.Service) *Handler { return &Handler{catalogs} }
 
 // Serve answers any request. It returns the error that it sent, if any, for the log.
+// Of a refusal that is only the type: its text quotes the request, which may hold secrets.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request) error {
 	err := h.dispatch(w, r)
-	if err != nil {
-		sendError(w, err)
+	if err == nil {
+		return nil
+	}
+	wire := translate(err)
+	SendError(w, wire.Code, wire.Type, wire.Message)
+	if wire.Code < http.StatusInternalServerError {
+		return errors.New(wire.Type)
 	}
 	return err
 }

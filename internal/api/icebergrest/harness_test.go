@@ -34,7 +34,7 @@ type api struct {
 func start(t *testing.T, adjust ...func(*server.Settings)) *api {
 	t.Helper()
 	a := &api{t: t, data: t.TempDir(), base: "/v1/", client: &http.Client{Transport: &http.Transport{}}}
-	a.adjust = append(adjust, func(s *server.Settings) { s.Data = a.data })
+	a.adjust = append([]func(*server.Settings){func(s *server.Settings) { s.Data = a.data }}, adjust...)
 	a.open()
 	a.post("namespaces", `{"namespace":["db"]}`).want(200)
 	return a

@@ -15,11 +15,18 @@ const levelSeparator = "\x1f"
 // identifier names a table or a view in a body.
 type identifier struct {
 	Namespace texts `json:"namespace"`
-	Name      text  `json:"name"`
+	Name      *text `json:"name"`
 }
 
-func (id *identifier) path() catalog.Path {
-	return catalog.Path(id.Namespace.plain()).Child(string(id.Name))
+// path returns what id names. It is the body's member called name, and may be absent.
+func (id *identifier) path(name string) (catalog.Path, error) {
+	if err := require(member{name, id != nil}); err != nil {
+		return nil, err
+	}
+	if err := require(member{"namespace", id.Namespace != nil}, member{"name", id.Name != nil}); err != nil {
+		return nil, badRequest("%v from %q", err, name)
+	}
+	return catalog.Path(id.Namespace.plain()).Child(string(*id.Name)), nil
 }
 
 // resolvePath decodes the namespace, and the table or view, that the URL names.

@@ -23,17 +23,15 @@ func startBody(w http.ResponseWriter, status, length int) {
 
 // sendJSON writes nil maps and slices as {} and [], which clients need. It
 // ignores a failure to write: the client has gone, and there is nobody to tell.
-func sendJSON(w http.ResponseWriter, status int, value any) error {
+func (q *request) sendJSON(value any) error {
 	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
-	startBody(w, status, len(body))
-	_, _ = w.Write(body)
+	startBody(q.w, http.StatusOK, len(body))
+	_, _ = q.w.Write(body)
 	return nil
 }
-
-func (q *request) sendJSON(value any) error { return sendJSON(q.w, http.StatusOK, value) }
 
 // done answers 204 unless err is set.
 func (q *request) done(err error) error {
@@ -47,7 +45,7 @@ func (q *request) done(err error) error {
 // which Java's client, up to 1.11, does not find.
 func (q *request) setTag(tag string) {
 	if tag != "" {
-		q.w.Header()["ETag"] = []string{`"` + tag + `"`} //nolint:staticcheck // See above.
+		q.w.Header()["ETag"] = []string{`"` + tag + `"`}
 	}
 }
 
@@ -82,7 +80,8 @@ func (q *request) sendMetadata(m catalog.Metadata, err error, ending string) err
 	}
 	pooled := buffers.Get().(*[]byte)
 	defer buffers.Put(pooled)
-	buf := append((*pooled)[:0], '{')
+	buf := (*pooled)[:0]
+	buf = append(buf, '{')
 	if m.Location != "" {
 		buf, _ = jsontext.AppendQuote(append(buf, `"metadata-location":`...), m.Location) // A checked location is UTF-8.
 		buf = append(buf, ',')
@@ -98,7 +97,8 @@ func (q *request) sendMetadata(m catalog.Metadata, err error, ending string) err
 		_, _ = q.w.Write(m.JSON)
 		buf = buf[:0]
 	}
-	*pooled = append(buf, ending...)
-	_, _ = q.w.Write(*pooled)
+	buf = append(buf, ending...)
+	_, _ = q.w.Write(buf)
+	*pooled = buf
 	return nil
 }

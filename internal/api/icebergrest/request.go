@@ -16,8 +16,11 @@ import (
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
-// MaxBodyBytes is the largest request body.
-const MaxBodyBytes = 32 << 20
+// Limits on a request's body.
+const (
+	MaxBodyBytes = 32 << 20
+	MaxBodyDepth = 10_000 // the JSON library's; what is to be stored may nest far less
+)
 
 // request is one call, with what its URL names.
 type request struct {

@@ -77,9 +77,9 @@ func commitTransaction(q *request) error {
 	}
 	changes := make([]catalog.Change, len(body.Changes))
 	for i, c := range body.Changes {
-		err := require(member{"identifier", c.Identifier != nil})
+		path, err := c.Identifier.path("identifier")
 		if err == nil {
-			changes[i], err = c.change(c.Identifier.path())
+			changes[i], err = c.change(path)
 		}
 		if err != nil {
 			return err

@@ -11,6 +11,8 @@ func extraStatus(operation string, status int) bool {
 	switch status {
 	case http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType: // a body that is too large, or compressed
 		return true
+	case http.StatusRequestHeaderFieldsTooLarge: // a URL and headers that are too large
+		return true
 	case http.StatusUnprocessableEntity: // an Idempotency-Key that is used again for another request
 		return true
 	case http.StatusNotFound: // a missing parent or catalog; an operation that is not served
