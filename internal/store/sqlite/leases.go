@@ -31,14 +31,14 @@ func scanLeaseState(row *sql.Row) (state store.LeaseState, err error) {
 // QueueLease implements store.Store.
 func (s *Store) QueueLease(ctx context.Context, lease store.Lease, ttl time.Duration) (state store.LeaseState, err error) {
 	err = s.writer.transact(ctx, func(tx *sql.Tx) error {
-		var epoch int64
-		err := tx.QueryRowContext(ctx, `UPDATE lines SET epoch = epoch + 1 WHERE id = ? RETURNING epoch`, lease.Line).Scan(&epoch)
+		var epoch, expires int64
+		err := tx.QueryRowContext(ctx, `UPDATE lines SET epoch = epoch + 1 WHERE id = ? RETURNING epoch, `+now+` + ?`,
+			lease.Line, ttl.Milliseconds()).Scan(&epoch, &expires)
 		if errors.Is(err, sql.ErrNoRows) {
 			return fmt.Errorf("line %d: %w", lease.Line, store.ErrNoLine)
 		} else if err != nil {
 			return err
 		}
-		expires := time.Now().Add(ttl).UnixMilli() // The database's clock is this machine's.
 		for _, l := range lease.Locks {
 			if _, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO leases (id, line, parent, name, exclusive, epoch, holder, expires_ms)
 				VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, lease.ID, lease.Line, l.Parent, l.Name, l.Exclusive, epoch, lease.Holder, expires); err != nil {
