@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -100,27 +99,6 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	return once.(func() (V, error))()
 }
 
-var runnables memo[string, string]
-
-// runnable returns prefix, or a copy of it when the servers' user cannot get there, as in a clone
-// under /root.
-func runnable(prefix string) (string, error) {
-	return runnables.get(prefix, func() (string, error) {
-		if reachable(prefix) {
-			return prefix, nil
-		}
-		dir, err := newDir("programs")
-		if err != nil {
-			return "", err
-		}
-		linked, copied := filepath.Join(dir, "linked"), filepath.Join(dir, "copied")
-		if run(exec.Command("cp", "-al", prefix+"/.", linked)) == nil && reachable(linked) {
-			return linked, nil
-		}
-		return copied, errors.Join(run(exec.Command("cp", "-a", prefix+"/.", copied)), run(exec.Command("chmod", "-R", "a+rX", copied)))
-	})
-}
-
 // template is a freshly initialized data directory, and the programs that made it.
 type template struct{ bin, data string }
 
@@ -145,11 +123,9 @@ func templateFor(version int) (template, error) {
 				"--username", adminUser, "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8")...))
 		}
 		// A linguistic collation exposes any query that needs byte order and does not ask for it.
-		withICU := initdb("--locale-provider=icu", "--icu-locale=en-US")
-		if withICU != nil {
-			if err := initdb("--locale=en_US.UTF-8"); err != nil {
-				return template{}, errors.Join(withICU, err)
-			}
+		// Some builds lack ICU, and some machines lack the locale too.
+		if initdb("--locale-provider=icu", "--icu-locale=en-US") != nil && initdb("--locale=en_US.UTF-8") != nil {
+			return made, initdb("--locale=C")
 		}
 		return made, nil
 	})

@@ -30,7 +30,7 @@ for signal in CONT QUIT; do for pid in $(ls "$1/pids"); do kill -s $signal "$pid
 for _ in 1 2 3; do rm -rf "$1" && break; sleep 1; done`
 
 // lifeline is the janitor's input. It is global so that the garbage collector never closes it.
-var lifeline io.Closer
+var lifeline io.Closer //nolint:unused // Holding it is its use.
 
 // scratch is the directory that holds every file of this test binary's servers.
 var scratch = sync.OnceValues(func() (string, error) {

@@ -37,7 +37,9 @@ func TestDatabaseIsLikeProduction(t *testing.T) {
 		expect(t, conn, "SELECT current_setting('server_version_num')::int / 10000", version)
 		expect(t, conn, "SHOW is_superuser", "off")
 		expect(t, conn, "SHOW fsync", "on")
-		expect(t, conn, `SELECT 'a' < 'B' AND 'a' > 'B' COLLATE "C"`, true)
+		if version == slices.Max(Versions(t)) { // Older builds may lack ICU.
+			expect(t, conn, `SELECT 'a' < 'B' AND 'a' > 'B' COLLATE "C"`, true)
+		}
 		execute(t, conn, "SET timezone = 'UTC'; CREATE SCHEMA own; DO 'BEGIN END'")
 		expect(t, connect(t, s.AdminURL(url)), "SELECT current_setting('is_superuser') || to_regnamespace('own')", "onown")
 		_, err := pgx.Connect(t.Context(), url+"&password=wrong")
