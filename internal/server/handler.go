@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 )
 
@@ -22,6 +24,9 @@ const requestIDHeader = "X-Request-Id"
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start, id := time.Now(), requestID(r)
 	w.Header()[requestIDHeader] = []string{id}
+	if s.stopping.Load() {
+		w.Header().Set("Connection", "close")
+	}
 	reply := &recorder{ResponseWriter: w}
 	err := s.answer(reply, r)
 
@@ -60,10 +65,20 @@ func (s *Server) answer(w *recorder, r *http.Request) (err error) {
 	switch r.URL.Path {
 	case "/healthz":
 		return sendHealth(w, nil)
+	case "/metrics":
+		promhttp.HandlerFor(s.metrics.Registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+		return nil
 	case "/readyz":
+		if s.stopping.Load() {
+			http.Error(w, "the node is stopping", http.StatusServiceUnavailable)
+			return nil
+		}
 		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 		defer cancel()
 		return sendHealth(w, s.catalogs.Ping(ctx))
+	}
+	if !s.store.Exclusive() {
+		r = r.WithContext(s.catalogs.Begin(r.Context()))
 	}
 	return s.iceberg.Serve(w, r)
 }

@@ -9,16 +9,16 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/store"
-	"github.com/tarncatalog/tarn/internal/store/sqlite"
+	"github.com/tarncatalog/tarn/internal/store/postgres"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 	"github.com/tarncatalog/tarn/internal/version"
-	"github.com/tarncatalog/tarn/internal/warehouse"
 )
 
 // drainTimeout is how long a stop waits for the requests in flight.
@@ -35,6 +35,9 @@ type Server struct {
 	Warehouse string
 
 	log      *slog.Logger
+	tuning   tuning
+	stopping atomic.Bool
+	metrics  *telemetry.Metrics
 	listener net.Listener
 	guard    guard
 	store    store.Store
@@ -48,17 +51,24 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.Logger = log
+	tuning, err := s.tuning()
+	if err != nil {
+		return nil, err
+	}
 	// The address comes first, so that a second start by mistake leaves no directory behind.
-	srv := &Server{log: log}
+	srv := &Server{log: log, tuning: tuning}
 	if err := srv.listen(ctx, s.Listen); err != nil {
 		return nil, err
 	}
-	if err := srv.openCatalogs(ctx, database, opts); err != nil {
+	opts.Logger, opts.Ledger, opts.Node = log, tuning.ledger, srv.identity()
+	if err := srv.openPatiently(ctx, startPatience, database, opts); err != nil {
 		return nil, errors.Join(err, srv.listener.Close(), srv.close())
 	}
 	srv.iceberg = icebergrest.New(srv.catalogs)
-	log.Info("started", "version", version.String(), "url", srv.URL, "store", database, "warehouse", srv.Warehouse)
+	if tuning.store != "" {
+		database = postgres.Describe(tuning.store)
+	}
+	log.Info("started", "version", version.String(), "node", opts.Node.Name, "url", srv.URL, "store", database, "warehouse", srv.Warehouse)
 	return srv, nil
 }
 
@@ -85,33 +95,6 @@ func (s *Server) listen(ctx context.Context, address string) error {
 	return nil
 }
 
-func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog.Options) error {
-	if err := warehouse.MakeDir(database); err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	if err := warehouse.MakeDir(strings.TrimPrefix(opts.Warehouse, "file://")); err != nil {
-		return fmt.Errorf("--warehouse: %w", err)
-	}
-	db, err := sqlite.Open(ctx, database)
-	if errors.Is(err, sqlite.ErrInUse) {
-		return fmt.Errorf("%w: stop that one, or choose another directory with --data", err)
-	} else if err != nil {
-		return err
-	}
-	s.store = db
-	if s.catalogs, err = catalog.Open(ctx, db, opts); err != nil {
-		return err
-	}
-	main, err := s.catalogs.Branch(ctx, catalog.ParseName(""))
-	if err != nil {
-		return err
-	}
-	if s.Warehouse = main.Warehouse(); s.Warehouse != warehouse.Join(opts.Warehouse, catalog.DefaultCatalog) {
-		s.log.Warn("the default catalog keeps the warehouse that it was made with; --warehouse places only new catalogs", "warehouse", s.Warehouse)
-	}
-	return nil
-}
-
 // Serve answers requests until ctx ends, finishes those in flight, and closes the store.
 func (s *Server) Serve(ctx context.Context) error {
 	web := &http.Server{
@@ -135,7 +118,14 @@ func (s *Server) Serve(ctx context.Context) error {
 	case <-ended:
 	case <-ctx.Done():
 	}
-	s.log.Info("stopping")
+	// A load balancer needs time to see /readyz fail, and sends requests until it has.
+	s.stopping.Store(true)
+	s.catalogs.Drain()
+	s.log.Info("stopping", "delay", s.tuning.shutdownDelay.String())
+	select {
+	case <-ended:
+	case <-time.After(s.tuning.shutdownDelay):
+	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	if web.Shutdown(drain) != nil {

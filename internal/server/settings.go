@@ -17,7 +17,8 @@ import (
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
 
-// Settings is what an operator chooses.
+// Settings is what an operator chooses, as it was typed. Open checks it. Apart from
+// Listen, Data and the log's, a setting that is empty has its default.
 type Settings struct {
 	Listen        string
 	Data          string
@@ -25,6 +26,17 @@ type Settings struct {
 	AllowLocation []string
 	LogLevel      string
 	LogFormat     string
+
+	Store         string
+	StoreTimeout  string
+	Reads         string
+	MaxStaleness  string
+	Locks         string
+	LockTTL       string
+	RetryDelays   []string
+	NodeName      string
+	ShutdownDelay string
+	MaxRequests   string
 }
 
 // Flags returns the flags that fill s, and gives s its defaults.
@@ -36,6 +48,16 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringArrayVar(&s.AllowLocation, "allow-location", nil, "also let tables have files under this `PREFIX` (repeatable)")
 	flags.StringVar(&s.LogLevel, "log-level", "info", "log at this `LEVEL` and above: debug, info, warn or error")
 	flags.StringVar(&s.LogFormat, "log-format", "auto", "log in this `FORMAT`: text, json, or auto for text on a terminal")
+	flags.StringVar(&s.Store, "store", "", "share the PostgreSQL database at this `URL` with other nodes (default SQLite in DIR/store)")
+	flags.StringVar(&s.StoreTimeout, "store-timeout", defaultStoreTimeout, "end a PostgreSQL transaction that takes longer than this `TIME`")
+	flags.StringVar(&s.Reads, "reads", "strict", "read in this `MODE`: strict, or bounded to let reads lag behind other nodes' writes")
+	flags.StringVar(&s.MaxStaleness, "max-staleness", "", "let bounded reads lag by this `TIME` (default "+defaultMaxStaleness+")")
+	flags.StringVar(&s.Locks, "locks", "local", "queue writers in this `BACKEND`: local, or sql to queue them across nodes")
+	flags.StringVar(&s.LockTTL, "lock-ttl", defaultLockTTL, "free the locks of a crashed or frozen node after this `TIME`")
+	flags.StringArrayVar(&s.RetryDelays, "retry-delays", nil, "pause for these `TIMES` before the retries of a write that lost a race, or none (default "+defaultRetryDelays+")")
+	flags.StringVar(&s.NodeName, "node-name", "", "list this node under this `NAME` (default HOSTNAME:PORT)")
+	flags.StringVar(&s.ShutdownDelay, "shutdown-delay", "", "keep serving for this `TIME` after a signal to stop (default "+defaultShutdownDelay+" with --store, else 0s)")
+	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes")
 	settings.AddConfigFlag(flags)
 	settings.MarkPath(flags, "data", "warehouse", "allow-location")
 	return flags
