@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -82,6 +83,9 @@ func (a *Area) Resolve(location string) (Path, error) {
 	resolved, err := realPath(written)
 	if err != nil {
 		return Path{}, explain(location, err)
+	}
+	if len(resolved) > MaxLocationBytes {
+		return Path{}, &LocationError{location, fmt.Sprintf("with its symbolic links followed, it is longer than %d bytes", MaxLocationBytes)}
 	}
 	if slices.ContainsFunc(a.reserved, func(dir string) bool { return within(resolved, dir) }) {
 		return Path{}, &LocationError{location, "Tarn keeps its own database there"}

@@ -3,7 +3,6 @@ package warehouse
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -32,7 +31,7 @@ func (p Path) Exists() error {
 }
 
 // Open opens a regular file. A missing one gives an error of kind fs.ErrNotExist.
-func (p Path) Open() (io.ReadCloser, error) {
+func (p Path) Open() (*os.File, error) {
 	var file *os.File
 	err := p.inRoot(func(root *os.Root, name string) (err error) {
 		// Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -81,7 +80,13 @@ func (p Path) MakeParent() error {
 
 func (p Path) create(data []byte) error {
 	return p.inRoot(func(root *os.Root, name string) error {
-		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		// A root opens a name one segment at a time, so the directory is looked up only once.
+		dir, err := root.OpenRoot(path.Dir(name))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = dir.Close() }()
+		file, err := dir.OpenFile(path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			return err
 		}
@@ -89,28 +94,42 @@ func (p Path) create(data []byte) error {
 			err = file.Sync()
 		}
 		if err = errors.Join(err, file.Close()); err == nil {
-			err = p.syncDirs(root, path.Dir(name))
+			err = syncDir(dir.Open("."))
+		}
+		if _, known := p.area.durable.GetIfPresent(path.Dir(p.real)); err == nil && !known {
+			// An engine may have made the directory without flushing its name.
+			if err = syncAbove(root, path.Dir(name)); err == nil {
+				p.area.durable.Set(path.Dir(p.real), struct{}{})
+			}
 		}
 		if err != nil {
-			_ = root.Remove(name)
+			_ = dir.Remove(path.Base(name))
 		}
 		return err
 	})
 }
 
-// syncDirs flushes the file's name. The first time that it meets a directory it
-// flushes the names above too, since an engine may have made them without doing so.
-func (p Path) syncDirs(root *os.Root, dir string) error {
-	_, known := p.area.durable.GetIfPresent(path.Dir(p.real))
-	for ; ; dir = path.Dir(dir) {
-		if err := syncDir(root.Open(dir)); err != nil || known {
+// Sync puts a file that someone else wrote on disk, with every directory that leads to it.
+func (p Path) Sync() error {
+	file, err := p.Open()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return p.inRoot(syncAbove)
+}
+
+// syncAbove flushes each directory from the one that holds name up to the root.
+func syncAbove(root *os.Root, name string) error {
+	for name != "." {
+		name = path.Dir(name)
+		if err := syncDir(root.Open(name)); err != nil {
 			return err
 		}
-		if dir == "." {
-			p.area.durable.Set(path.Dir(p.real), struct{}{})
-			return nil
-		}
 	}
+	return nil
 }
 
 func syncDir(dir *os.File, err error) error {

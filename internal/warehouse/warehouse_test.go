@@ -84,6 +84,16 @@ func TestRefusedLocations(t *testing.T) {
 	}
 }
 
+func TestLinkCannotMakeALocationTooLong(t *testing.T) {
+	area, base := site(t)
+	deep := strings.Repeat("/"+strings.Repeat("x", 99), 12)
+	must(t, os.MkdirAll(base+"/lake"+deep, 0o755))
+	must(t, os.Symlink(base+"/lake"+deep, base+"/lake/short"))
+	if _, err := area.Resolve(base + "/lake/short" + deep); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "longer than") {
+		t.Errorf("error = %v, want a refusal of its length", err)
+	}
+}
+
 func TestLinkMadeAfterTheCheckLeadsNowhere(t *testing.T) {
 	area, base := site(t)
 	must(t, os.WriteFile(base+"/secret/old", []byte("{}"), 0o644))
