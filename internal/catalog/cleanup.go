@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -63,7 +65,8 @@ func (s *Service) clean(ctx context.Context, job store.Job) error {
 		return err
 	}
 	sweep := maintain.Sweep{Area: area, Dirs: c.Dirs, Logger: s.opts.Logger.With("table", c.Table, "job", job.ID)}
-	if sweep.Neighbours, err = s.neighbours(ctx, c.Dirs); err != nil {
+	claims := append(slices.Clip(c.Dirs), twinClaim(job.Subject))
+	if sweep.Neighbours, err = s.neighbours(ctx, claims); err != nil {
 		return err
 	}
 	if c.Purge != nil {
@@ -71,16 +74,27 @@ func (s *Service) clean(ctx context.Context, job store.Job) error {
 	} else {
 		err = sweep.DeleteMetadata(ctx, c.Expired)
 	}
-	if err != nil {
+	if unreadable, ok := errors.AsType[*maintain.NeighbourError](err); ok {
+		now, err := s.neighbours(ctx, claims)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(now, unreadable.Neighbour) {
+			return unreadable // It has moved on, and may have cleaned up what was being read.
+		}
+		// A job that waited would block registering, and strike once the neighbour was dropped.
+		sweep.Logger.Warn("kept the files of a purged table, because a table that may share them cannot be read", "error", unreadable)
+	} else if err != nil {
 		return err
 	}
 	return s.ledger.FinishJob(ctx, job.ID)
 }
 
-// neighbours returns the live tables and views, in any catalog, that may have files in dirs.
-func (s *Service) neighbours(ctx context.Context, dirs []string) (found []maintain.Neighbour, err error) {
-	for _, dir := range dirs {
-		entries, err := s.ledger.Claimants(ctx, dir)
+// neighbours returns the live tables and views, in any catalog, whose claims overlap the given ones.
+func (s *Service) neighbours(ctx context.Context, claims []string) (found []maintain.Neighbour, err error) {
+	seen := map[file]bool{}
+	for _, claim := range claims {
+		entries, err := s.ledger.Claimants(ctx, claim)
 		if err != nil {
 			return nil, err
 		}
@@ -89,6 +103,10 @@ func (s *Service) neighbours(ctx context.Context, dirs []string) (found []mainta
 			if err != nil {
 				return nil, err
 			}
+			if seen[body.File] {
+				continue
+			}
+			seen[body.File] = true
 			found = append(found, maintain.Neighbour{File: body.File.Location, Checksum: body.File.Checksum, IsTable: entry.Kind == Table})
 		}
 	}

@@ -163,26 +163,6 @@ func TestPurgeSparesANeighboursFiles(t *testing.T) {
 	n.wantFiles("", 6) // The neighbour's two metadata files, two Avro files and two data files.
 }
 
-func TestPurgeWaitsForAnUnreadableNeighbourAndOutlivesARestart(t *testing.T) {
-	n, shared, own := neighbours(t)
-	_, doomed := n.load(orders)
-	manifest := n.dir + "/both/metadata/other-m0.avro"
-	content, err := os.ReadFile(manifest)
-	must(t, err)
-	writeFile(t, manifest, string(content[:len(content)-20]))
-	before := n.files("")
-	must(t, n.purge(orders))
-	n.wantExactly(before...)
-	n.wantPending(1)
-	wantErr(t, n.register(orders, doomed.Location), ErrConflict)
-
-	writeFile(t, manifest, string(content))
-	n.start()
-	n.wantPending(0)
-	must(t, errOf(os.Stat(local(shared))))
-	wantErr(t, errOf(os.Stat(local(own))), os.ErrNotExist)
-}
-
 func TestRegisterLosesToAPurge(t *testing.T) {
 	slow, rival := twoNodes(t)
 	must(t, slow.create(orders))

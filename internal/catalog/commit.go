@@ -2,8 +2,8 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,14 +28,21 @@ func (b *Branch) CommitTable(ctx context.Context, c Change) (Metadata, error) {
 		return Metadata{}, classify(err)
 	}
 	return b.writeOne(ctx, "Commit to", Table, c.Path, func(tx *ledger.Tx) (version, error) {
-		held, err := b.holder(ctx, tx, c.Path, commit)
+		change := tableChange{c.Path, []*iceberg.TableCommit{commit}}
+		held, err := b.resent(ctx, tx, change)
 		if err != nil {
 			return version{}, err
 		} else if held != nil {
 			return held.version, nil
 		}
-		return b.applyCommit(ctx, tx, c.Path, commit)
+		return b.applyChange(ctx, tx, change)
 	})
+}
+
+// tableChange is all that one request asks of one table. It makes one metadata file.
+type tableChange struct {
+	path    Path
+	commits []*iceberg.TableCommit
 }
 
 // CommitTables applies every change, in order, or none.
@@ -43,22 +50,26 @@ func (b *Branch) CommitTables(ctx context.Context, changes []Change) error {
 	if len(changes) == 0 || len(changes) > MaxTransactionTables {
 		return refuse(ErrInvalid, "A transaction takes from 1 to %d table changes, and this one has %d", MaxTransactionTables, len(changes))
 	}
-	paths := make([]Path, len(changes))
-	commits := make([]*iceberg.TableCommit, len(changes))
-	for i, c := range changes {
+	var paths []Path
+	var tables []tableChange
+	for _, c := range changes {
 		commit, err := iceberg.ParseTableCommit(c.Requirements, c.Updates)
 		if err != nil {
 			return classify(err)
 		}
-		paths[i], commits[i] = c.Path, commit
+		i := slices.IndexFunc(paths, func(p Path) bool { return slices.Equal(p, c.Path) })
+		if i < 0 {
+			i, paths, tables = len(paths), append(paths, c.Path), append(tables, tableChange{path: c.Path})
+		}
+		tables[i].commits = append(tables[i].commits, commit)
 	}
 	message := fmt.Sprintf("Commit to table %s and %d more", paths[0], len(paths)-1)
 	return change(ctx, b, message, paths, func(tx *ledger.Tx) error {
-		if landed, err := b.landed(ctx, tx, paths, commits); err != nil || landed {
+		if held, err := b.resent(ctx, tx, tables...); err != nil || held != nil {
 			return err
 		}
-		for i, commit := range commits {
-			if _, err := b.applyCommit(ctx, tx, paths[i], commit); err != nil {
+		for _, table := range tables {
+			if _, err := b.applyChange(ctx, tx, table); err != nil {
 				return err
 			}
 		}
@@ -66,52 +77,21 @@ func (b *Branch) CommitTables(ctx context.Context, changes []Change) error {
 	})
 }
 
-// holder returns the table at path if it already has the snapshots that commit
-// adds. Such a commit is a resend, and must succeed: on a conflict the client
-// would delete files that the table now needs.
-func (b *Branch) holder(ctx context.Context, tx *ledger.Tx, path Path, commit *iceberg.TableCommit) (*current, error) {
-	if !commit.AddsSnapshots() {
-		return nil, nil
+func (b *Branch) applyChange(ctx context.Context, tx *ledger.Tx, c tableChange) (version, error) {
+	if c.commits[0].Creates() {
+		return b.createByCommit(ctx, tx, c)
 	}
-	table, err := b.current(ctx, tx, Table, path)
-	if errors.Is(err, ErrNoTable) {
-		return nil, nil
-	}
-	if err != nil || !commit.AppliedTo(table.doc.(*iceberg.Table)) {
-		return nil, err
-	}
-	return table, nil
-}
-
-// landed reports a resent transaction: it adds snapshots, and its tables have them all.
-func (b *Branch) landed(ctx context.Context, tx *ledger.Tx, paths []Path, commits []*iceberg.TableCommit) (landed bool, err error) {
-	for i, commit := range commits {
-		if !commit.AddsSnapshots() {
-			continue
-		}
-		if held, err := b.holder(ctx, tx, paths[i], commit); held == nil {
-			return false, err
-		}
-		landed = true
-	}
-	return landed, nil
-}
-
-func (b *Branch) applyCommit(ctx context.Context, tx *ledger.Tx, path Path, commit *iceberg.TableCommit) (version, error) {
-	if commit.Creates() {
-		return b.createByCommit(ctx, tx, path, commit)
-	}
-	base, err := b.current(ctx, tx, Table, path)
+	base, err := b.current(ctx, tx, Table, c.path)
 	if err != nil {
 		return version{}, err
 	}
 	before := base.doc.(*iceberg.Table)
-	after, err := commit.Apply(before, base.File.Location, time.Now())
+	after, err := applyAll(before, base.File.Location, c.commits)
 	if err != nil || after == before {
 		return base.version, err
 	}
 	if old := expiredFiles(base.File.Location, before, after); len(old) > 0 {
-		job := cleanup{Warehouse: b.warehouse, Table: path.String(), Dirs: base.body.Dirs, Expired: old}
+		job := cleanup{Warehouse: b.warehouse, Table: c.path.String(), Dirs: base.body.Dirs, Expired: old}
 		if err := tx.AddJob(base.body.UUID, job); err != nil {
 			return version{}, err
 		}
@@ -119,21 +99,38 @@ func (b *Branch) applyCommit(ctx context.Context, tx *ledger.Tx, path Path, comm
 	return b.advance(tx, base, after)
 }
 
-func (b *Branch) createByCommit(ctx context.Context, tx *ledger.Tx, path Path, commit *iceberg.TableCommit) (version, error) {
-	switch taken, err := occupant(ctx, tx, Table, path); {
+// applyAll logs the table's file once: the states in between have none.
+func applyAll(table *iceberg.Table, file string, commits []*iceberg.TableCommit) (*iceberg.Table, error) {
+	for _, commit := range commits {
+		next, err := commit.Apply(table, file, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		if next != table {
+			table, file = next, ""
+		}
+	}
+	return table, nil
+}
+
+func (b *Branch) createByCommit(ctx context.Context, tx *ledger.Tx, c tableChange) (version, error) {
+	switch taken, err := occupant(ctx, tx, Table, c.path); {
 	case err != nil:
 		return version{}, err
 	case taken != nil && taken.Kind == Table:
 		return version{}, refuse(ErrConflict, "Requirement failed: table already exists")
 	case taken != nil:
-		return version{}, nameTaken(taken, Table, path)
+		return version{}, nameTaken(taken, Table, c.path)
 	}
-	base := unborn(Table, path)
-	location, err := b.defaultLocation(ctx, tx, path, base.row.ID)
+	base := unborn(Table, c.path)
+	location, err := b.defaultLocation(ctx, tx, c.path, base.row.ID)
 	if err != nil {
 		return version{}, err
 	}
-	table, err := commit.Create(base.row.ID, location, time.Now())
+	table, err := c.commits[0].Create(base.row.ID, location, time.Now())
+	if err == nil {
+		table, err = applyAll(table, "", c.commits[1:])
+	}
 	if err != nil {
 		return version{}, err
 	}

@@ -128,6 +128,6 @@ func (b *Branch) Rename(ctx context.Context, kind Kind, from, to Path) error {
 		moved := entry.Row
 		moved.Key = to.key()
 		tx.Delete(entry.Key)
-		return tx.Put(moved, body, body.Dirs)
+		return tx.Put(moved, body, body.claims())
 	})
 }

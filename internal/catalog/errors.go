@@ -27,6 +27,8 @@ const (
 	ErrNotEmpty    Refusal = "not-empty"
 	ErrConflict    Refusal = "conflict"
 	ErrKeyReused   Refusal = "key-reused"
+	// ErrSnapshotHeld must not make a client delete the snapshot's files.
+	ErrSnapshotHeld Refusal = "snapshot-held"
 )
 
 // These are the server's failures. After any error that is neither a Refusal nor

@@ -22,8 +22,9 @@ import (
 // sharedStore is a real store that several services use, as several nodes would.
 type sharedStore struct {
 	store.Store
-	afterAppend func() error
-	afterGet    func(store.Key)
+	afterAppend    func() error
+	afterGet       func(store.Key)
+	afterClaimants func(claim string)
 }
 
 func (*sharedStore) Exclusive() bool { return false }
@@ -42,6 +43,14 @@ func (s *sharedStore) Get(ctx context.Context, line store.LineID, at store.Seq, 
 		s.afterGet(key)
 	}
 	return row, err
+}
+
+func (s *sharedStore) Claimants(ctx context.Context, claim string) ([]store.Claimant, error) {
+	found, err := s.Store.Claimants(ctx, claim)
+	if s.afterClaimants != nil {
+		s.afterClaimants(claim)
+	}
+	return found, err
 }
 
 type cluster struct {

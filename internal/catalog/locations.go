@@ -70,8 +70,12 @@ func (b *Branch) claim(dirs []string, base, doc document) ([]string, error) {
 	return dirs, nil
 }
 
+func covers(dirs []string, dir string) bool {
+	return slices.ContainsFunc(dirs, func(have string) bool { return strings.HasPrefix(dir, have) })
+}
+
 func addDir(dirs []string, dir string) []string {
-	if slices.ContainsFunc(dirs, func(have string) bool { return strings.HasPrefix(dir, have) }) {
+	if covers(dirs, dir) {
 		return dirs
 	}
 	return append(slices.Clip(dirs), dir)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,10 +20,19 @@ import (
 type pointer struct {
 	File    file             `json:",embed"`
 	UUID    string           `json:"uuid"`
-	Dirs    []string         `json:"dirs"`             // every directory that it has been told to write in
+	Dirs    []string         `json:"dirs"`             // where it has been told to write, and so where its purge may delete
+	Uses    []string         `json:"uses,omitempty"`   // where else it has files, which others' purges must spare
 	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
 	Unknown jsontext.Value   `json:",embed"`
 }
+
+// claims returns what makes the entry a neighbour of a table whose files are being deleted.
+func (p *pointer) claims() []string {
+	return slices.Concat(p.Dirs, p.Uses, []string{twinClaim(p.UUID)})
+}
+
+// twinClaim is shared by the entries of one table, wherever each has moved.
+func twinClaim(uuid string) string { return "uuid:" + strings.ToLower(uuid) + "/" }
 
 func findPointer(ctx context.Context, get getter, kind Kind, path Path) (*ledger.Entry, *pointer, error) {
 	entry, err := find(ctx, get, kind, path)
@@ -36,7 +46,8 @@ func findPointer(ctx context.Context, get getter, kind Kind, path Path) (*ledger
 // version is a table or a view as one commit left it. Receipts store it, without its content.
 type version struct {
 	File file      `json:",embed"`
-	Seq  store.Seq `json:"seq,omitzero"` // 0 stands for the commit being made
+	Seq  store.Seq `json:"seq,omitzero"`  // 0 stands for the commit being made
+	UUID string    `json:"uuid,omitzero"` // set only for a receipt
 	doc  document
 }
 
@@ -60,7 +71,7 @@ func (b *Branch) current(ctx context.Context, tx *ledger.Tx, kind Kind, path Pat
 	if err != nil {
 		return nil, err
 	}
-	return &current{version{body.File, entry.Seq, doc}, entry.Row, body}, nil
+	return &current{version{File: body.File, Seq: entry.Seq, doc: doc}, entry.Row, body}, nil
 }
 
 // unborn stands for a table or a view before its first commit.
@@ -90,19 +101,21 @@ func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, e
 		}
 	})
 	// Few will ask for the old version again, and a busy table would fill the cache with them.
-	tx.OnCommit(func() { b.svc.metadata.Invalidate(base.File) })
-	return point(tx, base, next, doc, addDir(dirs, path.Parent()))
+	old := base.File
+	tx.OnCommit(func() { b.svc.metadata.Invalidate(old) })
+	return point(tx, base, next, doc, addDir(dirs, path.Parent()), base.body.Uses)
 }
 
-func point(tx *ledger.Tx, base *current, f file, doc document, dirs []string) (version, error) {
-	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Unknown: base.body.Unknown}
+func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []string) (version, error) {
+	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Uses: uses, Unknown: base.body.Unknown}
 	if table, ok := doc.(*iceberg.Table); ok {
 		body.Summary = new(table.Summary())
 	}
-	if slices.Equal(dirs, base.body.Dirs) {
-		dirs = nil
+	claims := body.claims()
+	if slices.Equal(claims, base.body.claims()) {
+		claims = nil
 	}
-	return version{File: f, doc: doc}, tx.Put(base.row, body, dirs)
+	return version{File: f, doc: doc}, tx.Put(base.row, body, claims)
 }
 
 // Metadata is a table or a view, ready to send.
@@ -136,34 +149,48 @@ func (b *Branch) render(v version, which Snapshots) Metadata {
 
 // Load returns a table or a view.
 func (b *Branch) Load(ctx context.Context, kind Kind, path Path, which Snapshots) (Metadata, error) {
+	v, err := b.latest(ctx, kind, path)
+	if err != nil {
+		return Metadata{}, err
+	}
+	return b.render(v, which), nil
+}
+
+func (b *Branch) latest(ctx context.Context, kind Kind, path Path) (version, error) {
 	var tried file
 	var gone error
 	for {
 		snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
 		if err != nil {
-			return Metadata{}, err
+			return version{}, err
 		}
 		entry, body, err := findPointer(ctx, snapshot.Get, kind, path)
 		if err != nil {
-			return Metadata{}, err
+			return version{}, err
 		}
 		if gone != nil && body.File == tried {
-			return Metadata{}, gone
+			return version{}, gone
 		}
 		doc, err := b.open(ctx, kind, body.File)
 		if errors.Is(err, ErrNoFile) {
 			tried, gone = body.File, err // As in current, the entry may have moved on.
 			continue
 		} else if err != nil {
-			return Metadata{}, err
+			return version{}, err
 		}
-		return b.render(version{body.File, entry.Seq, doc}, which), nil
+		return version{File: body.File, Seq: entry.Seq, doc: doc}, nil
 	}
 }
 
 // writeOne is write for an operation that answers with one table or view.
 func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path, decide func(*ledger.Tx) (version, error)) (Metadata, error) {
-	v, seq, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []Path{path}, decide)
+	v, seq, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []Path{path}, func(tx *ledger.Tx) (version, error) {
+		v, err := decide(tx)
+		if err == nil {
+			v.UUID = v.doc.UUID()
+		}
+		return v, err
+	})
 	if err != nil {
 		return Metadata{}, err
 	}
@@ -178,9 +205,12 @@ func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path
 	if v.doc, err = b.open(ctx, kind, v.File); err == nil {
 		return b.render(v, AllSnapshots), nil
 	}
-	newer, err := b.Load(ctx, kind, path, AllSnapshots)
+	newer, err := b.latest(ctx, kind, path)
+	if err == nil && newer.doc.UUID() != v.UUID {
+		err = fmt.Errorf("another %s now has the name", kind)
+	}
 	if err != nil {
 		return Metadata{}, fmt.Errorf("%w: an earlier request with this key landed, but its result is gone: %s", ErrUnknownOutcome, err.Error())
 	}
-	return newer, nil
+	return b.render(newer, AllSnapshots), nil
 }

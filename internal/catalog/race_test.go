@@ -137,7 +137,7 @@ func TestResentTransaction(t *testing.T) {
 	must(t, n.CommitTables(n.ctx, changes))
 	must(t, n.CommitTables(n.ctx, changes))
 	n.wantFiles("", 5)
-	wantErr(t, n.CommitTables(n.ctx, append(changes, firstAppend(third, 1, "file:///c"))), ErrConflict)
+	wantErr(t, n.CommitTables(n.ctx, append(changes, firstAppend(third, 1, "file:///c"))), ErrSnapshotHeld)
 }
 
 func TestCrowdOnOneTableLosesNothing(t *testing.T) {
@@ -167,8 +167,13 @@ func TestUnknownOutcomeKeepsTheFile(t *testing.T) {
 	n, later := twoNodes(t)
 	must(t, n.create(orders))
 	n.tap.afterAppend = func() error { return errors.New("connection lost") }
+	wantErr(t, n.set(orders, "keyless", "v"), ErrUnknownOutcome)
+	if table, _ := later.load(orders); table.Property("keyless") != "v" {
+		t.Error("the commit is lost")
+	}
+	// With a key, the receipt tells.
 	once := Once{Key: "key", Fingerprint: "request"}
-	wantErr(t, errOf(n.Once(once).CommitTable(n.ctx, setProperty(orders, "k", "v"))), ErrUnknownOutcome)
+	must(t, errOf(n.Once(once).CommitTable(n.ctx, setProperty(orders, "k", "v"))))
 
 	table, loaded := later.load(orders)
 	if table.Property("k") != "v" {
@@ -178,7 +183,7 @@ func TestUnknownOutcomeKeepsTheFile(t *testing.T) {
 	if err != nil || again.Location != loaded.Location || again.Tag != loaded.Tag || !slices.Equal(again.JSON, loaded.JSON) {
 		t.Errorf("the repeat = %s %s, %v; want %s %s", again.Location, again.Tag, err, loaded.Location, loaded.Tag)
 	}
-	n.wantFiles("", 2)
+	n.wantFiles("", 3)
 }
 
 // The repeat is refused while the first is in flight, and its client deletes its files.

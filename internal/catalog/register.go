@@ -3,7 +3,9 @@ package catalog
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
@@ -28,19 +30,63 @@ func (b *Branch) Register(ctx context.Context, kind Kind, path Path, location st
 		if err != nil {
 			return version{}, refuse(ErrInvalid, "Cannot register %s as a %s: %v", location, kind, err)
 		}
-		var dirs []string
+		var dirs, uses []string
 		if base.body.UUID == doc.UUID() {
-			dirs = base.body.Dirs
+			dirs, uses = base.body.Dirs, base.body.Uses
 		}
 		if dirs, err = b.claim(dirs, nil, doc); err != nil {
 			return version{}, err
 		}
+		if uses, err = usedDirs(dirs, uses, source, doc); err != nil {
+			return version{}, err
+		}
+		if err := source.Sync(); err != nil {
+			return version{}, readError(location, err)
+		}
 		if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source); err != nil {
 			return version{}, readError(location, err)
 		}
-		return point(tx, base, file{location, checksum}, doc, addDir(dirs, source.Parent()))
+		return point(tx, base, file{location, checksum}, doc, dirs, uses)
 	})
 }
+
+// maxUsedDirs keeps an entry small, however scattered its table's files are.
+const maxUsedDirs = 64
+
+// usedDirs adds to uses the directories outside own that hold a registered file
+// and those that it names. They only protect, so a wider one will always do.
+func usedDirs(own, uses []string, source warehouse.Path, doc document) ([]string, error) {
+	dirs := append(slices.Clone(uses), source.Parent())
+	if table, ok := doc.(*iceberg.Table); ok {
+		seen := map[string]bool{}
+		for _, location := range slices.Concat(table.ManifestLists(), table.Manifests(), table.StatisticsFiles(), table.PreviousFiles()) {
+			if spelled := parentDir(location); !seen[spelled] {
+				seen[spelled] = true
+				name, err := warehouse.Identify(location)
+				if err != nil {
+					return nil, err
+				}
+				if strings.HasPrefix(name, "file:///") {
+					dirs = append(dirs, parentDir(name))
+				}
+			}
+		}
+	}
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return covers(own, dir) })
+	for cut := warehouse.MaxLocationBytes; ; cut = max(cut*7/8, len("file:///")) {
+		for i, dir := range dirs {
+			if len(dir) > cut {
+				dirs[i] = parentDir(dir[:cut])
+			}
+		}
+		slices.Sort(dirs)
+		if dirs = slices.Compact(dirs); len(dirs) <= maxUsedDirs {
+			return dirs, nil
+		}
+	}
+}
+
+func parentDir(location string) string { return location[:strings.LastIndex(location, "/")+1] }
 
 func registerOver(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, overwrite bool) (*current, error) {
 	taken, err := occupant(ctx, tx, kind, path)

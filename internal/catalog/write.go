@@ -68,6 +68,14 @@ func write[T any](ctx context.Context, b *Branch, message string, paths []Path, 
 	if errors.As(err, &duplicate) {
 		return replay[T](b.once, duplicate.Receipt)
 	}
+	if b.once != nil && !errors.As(err, &refusal) {
+		// This attempt's failure says nothing of an earlier one's.
+		if first, failure := b.svc.ledger.Receipt(ctx, b.receiptScope(), b.once.Key); failure != nil {
+			err = fmt.Errorf("%w: %w; look for an earlier request with this key: %w", ErrUnknownOutcome, err, failure)
+		} else if first != nil {
+			return replay[T](b.once, first)
+		}
+	}
 	return *new(T), 0, err
 }
 
@@ -85,6 +93,8 @@ func (b *Branch) keepRefusal(ctx context.Context, refusal *Error) error {
 	return b.svc.ledger.Refuse(ctx, b.line, receipt)
 }
 
+func (b *Branch) receiptScope() string { return b.catalogID + "/" + anonymous }
+
 // receipt returns nil if the request has no key.
 func (b *Branch) receipt(answer any) (*store.Receipt, error) {
 	if b.once == nil {
@@ -92,7 +102,7 @@ func (b *Branch) receipt(answer any) (*store.Receipt, error) {
 	}
 	result, err := json.Marshal(answer)
 	return &store.Receipt{
-		Scope: b.catalogID + "/" + anonymous, Key: b.once.Key, Fingerprint: b.once.Fingerprint,
+		Scope: b.receiptScope(), Key: b.once.Key, Fingerprint: b.once.Fingerprint,
 		Result: result, Time: time.Now(),
 	}, err
 }

@@ -12,6 +12,7 @@ type builder struct {
 	next          tableState
 	baseUpdated   int64
 	creating      bool
+	replaying     bool // the base should have the added snapshots already
 	changed       bool
 	layoutChanged bool
 
@@ -26,6 +27,7 @@ type builder struct {
 	encryptionKeys      draft[string, *encryptionKey]
 
 	partitionIDs     map[partitionSource]int // built on demand
+	partitionSources map[int]map[int]bool    // by field id; built on demand
 	refNames         map[int64][]string      // by snapshot; built on demand, and may name refs that moved on
 	addedSnapshots   map[int64]bool
 	removedSnapshots bool
@@ -109,6 +111,11 @@ func (b *builder) build(baseFile string) (*Table, error) {
 	}
 	t.snapshots, t.refs, t.encryptionKeys = b.snapshots.result(), b.refs.result(), b.encryptionKeys.result()
 	t.statistics, t.partitionStatistics = b.statistics.result(), b.partitionStatistics.result()
+	if b.addsAnAncestor() {
+		if err := checkAncestry(t.snapshots); err != nil {
+			return nil, err
+		}
+	}
 	b.buildSnapshotLog()
 	if baseFile != "" {
 		keep := max(1, t.properties.integer(previousVersionsKey, defaultPreviousVersions)) - 1

@@ -53,9 +53,6 @@ func (b *builder) addSpec(s *spec) error {
 	}
 	isNew, err := b.specs.add(s.fingerprint, 0, func(id int) (*spec, error) {
 		fields := s.fields
-		if slices.ContainsFunc(fields, func(f partitionField) bool { return current.isNameless(f.sourceID) }) {
-			return nil, invalid("Cannot partition by a column with an empty name")
-		}
 		if s.unnumbered > 0 && b.next.formatVersion > 1 {
 			fields = b.numberPartitionFields(fields)
 		}
@@ -83,10 +80,31 @@ func (b *builder) checkPartitionIDs(fields []partitionField) error {
 			return invalid("Invalid partition field id: %s", f)
 		case seen[f.id]:
 			return invalid("Cannot use partition field id more than once: %s", f)
+		case f.sourceID < 0 || f.sourceID > b.next.lastColumnID:
+			return invalid("Cannot partition by a column that the table has never had: %s", f)
+		case b.next.formatVersion > 1 && f.transform.family != "void" && b.hasOtherSource(f):
+			return invalid("Cannot reuse a partition field id for another column: %s", f)
 		}
 		seen[f.id] = true
 	}
 	return nil
+}
+
+// hasOtherSource reports whether f's id is in use, and only for other columns.
+// A table that began in v1 may have one id for several.
+func (b *builder) hasOtherSource(f partitionField) bool {
+	b.surveyPartitionIDs()
+	sources := b.partitionSources[f.id]
+	return len(sources) > 0 && !sources[f.sourceID]
+}
+
+func (b *builder) surveyPartitionIDs() {
+	if b.partitionIDs == nil {
+		b.partitionIDs, b.partitionSources = map[partitionSource]int{}, map[int]map[int]bool{}
+		for _, s := range b.specs.result() {
+			b.rememberPartitionIDs(s)
+		}
+	}
 }
 
 type partitionSource struct {
@@ -97,12 +115,7 @@ type partitionSource struct {
 // numberPartitionFields gives each field the id that its source and transform
 // have had before, or a new one. From v2 on, one id never means two things.
 func (b *builder) numberPartitionFields(fields []partitionField) []partitionField {
-	if b.partitionIDs == nil {
-		b.partitionIDs = map[partitionSource]int{}
-		for _, s := range b.specs.result() {
-			b.rememberPartitionIDs(s)
-		}
-	}
+	b.surveyPartitionIDs()
 	fields = slices.Clone(fields)
 	last := max(b.next.lastPartitionID, firstPartitionFieldID-1)
 	for i, f := range fields {
@@ -120,6 +133,10 @@ func (b *builder) rememberPartitionIDs(s *spec) {
 	if b.partitionIDs != nil {
 		for _, f := range s.fields {
 			b.partitionIDs[partitionSource{f.sourceID, f.transform}] = f.id
+			if b.partitionSources[f.id] == nil {
+				b.partitionSources[f.id] = map[int]bool{}
+			}
+			b.partitionSources[f.id][f.sourceID] = true
 		}
 	}
 }
@@ -150,9 +167,6 @@ func (b *builder) addSortOrder(o *sortOrder) error {
 		return err
 	}
 	isNew, err := b.sortOrders.add(o.fingerprint, unsortedID+1, func(id int) (*sortOrder, error) {
-		if slices.ContainsFunc(o.fields, func(f sortField) bool { return current.isNameless(f.sourceID) }) {
-			return nil, invalid("Cannot sort by a column with an empty name")
-		}
 		if len(o.fields) == 0 {
 			id = unsortedID
 		}

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"maps"
 	"math"
 	"slices"
 )
@@ -8,6 +9,8 @@ import (
 func (b *builder) addSnapshot(s *snapshot) error {
 	t := &b.next
 	switch {
+	case b.replaying && s.same(b.snapshots.get(s.id)):
+		return nil
 	case len(b.schemas.items) == 0:
 		return invalid("Attempting to add a snapshot before a schema is added")
 	case len(b.specs.items) == 0:
@@ -37,6 +40,22 @@ func (b *builder) addSnapshot(s *snapshot) error {
 	b.snapshots.put(s)
 	b.addedSnapshots[s.id] = true
 	return b.note(true)
+}
+
+// addsAnAncestor reports whether a snapshot comes before its new parent, which
+// is the only way in which a commit can close a loop.
+func (b *builder) addsAnAncestor() bool {
+	waiting := maps.Clone(b.addedSnapshots)
+	for _, s := range b.next.snapshots {
+		if len(waiting) == 0 {
+			break
+		}
+		if s.hasParent && waiting[s.parent] {
+			return true
+		}
+		delete(waiting, s.id)
+	}
+	return false
 }
 
 func (b *builder) setRef(r *ref) error {

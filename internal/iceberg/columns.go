@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strings"
 )
@@ -25,48 +26,34 @@ func (c *column) fullName() string {
 
 // columns finds a schema's columns by id and by dotted name.
 //
-// Names are held as a trie of their dot-separated segments. So the column "a.b"
-// collides with the field b of a struct a, as it does in Java, and no long name
-// is copied once for each of its children.
+// Names are held as hashes over their dot-separated segments. So the column "a.b"
+// collides with the field b of a struct a, as it does in Java, and a column takes
+// the same room however long its name, or its parent's, is.
 type columns struct {
 	byID    map[int]*column
-	paths   map[segment]path
 	byName  map[path]*column
 	byAlias map[path]*column // names that leave out "element" or "value" before a struct's fields
 }
 
 // A path stands for a dotted name. Zero is the empty one.
-type path int
-
-type segment struct {
-	parent path
-	text   string
-}
+type path [sha256.Size]byte
 
 func newColumns() *columns {
-	return &columns{map[int]*column{}, map[segment]path{}, map[path]*column{}, map[path]*column{}}
+	return &columns{map[int]*column{}, map[path]*column{}, map[path]*column{}}
 }
 
-// extend returns the path of name under parent.
-func (c *columns) extend(parent path, name string) path {
+// extend returns the path of name under p.
+func (p path) extend(name string) path {
+	buffer := make([]byte, 0, 128)
 	for text := range strings.SplitSeq(name, ".") {
-		step := segment{parent, text}
-		if parent = c.paths[step]; parent == 0 {
-			parent = path(len(c.paths) + 1)
-			c.paths[step] = parent
-		}
+		p = sha256.Sum256(append(append(buffer, p[:]...), text...))
 	}
-	return parent
+	return p
 }
 
 // named returns the column with a dotted name, or nil.
 func (c *columns) named(name string) *column {
-	var at path
-	for text := range strings.SplitSeq(name, ".") {
-		if at = c.paths[segment{at, text}]; at == 0 {
-			return nil
-		}
-	}
+	at := path{}.extend(name)
 	if found := c.byName[at]; found != nil {
 		return found
 	}

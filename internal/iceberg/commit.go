@@ -1,7 +1,10 @@
 package iceberg
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,6 +18,7 @@ type TableCommit struct {
 	creates       bool
 	formatVersion *int // of the first upgrade-format-version
 	snapshots     []*snapshot
+	uuids         []string // that it asserts
 }
 
 // ParseTableCommit checks all that can be checked without the table.
@@ -26,6 +30,9 @@ func ParseTableCommit(requirements, updates []jsontext.Value) (*TableCommit, err
 		kind := n.get("type").text()
 		if c.requirements = append(c.requirements, readRequirement(kind, n)); n.failed() {
 			return nil, n.err()
+		}
+		if kind == "assert-table-uuid" {
+			c.uuids = append(c.uuids, n.get("uuid").text())
 		}
 		if kind == "assert-create" {
 			c.creates = true
@@ -48,23 +55,51 @@ func ParseTableCommit(requirements, updates []jsontext.Value) (*TableCommit, err
 // Creates reports whether the commit asserts that the table does not exist.
 func (c *TableCommit) Creates() bool { return c.creates }
 
-// AppliedTo reports whether the commit adds snapshots and t holds them all
-// already, which marks a commit that is sent a second time.
-func (c *TableCommit) AppliedTo(t *Table) bool {
-	if t == nil {
-		return false
-	}
+// AddsSnapshots reports whether the commit has an add-snapshot update.
+func (c *TableCommit) AddsSnapshots() bool { return len(c.snapshots) > 0 }
+
+// HoldsSnapshotOf reports whether t already has a snapshot that one of the commits adds.
+func (t *Table) HoldsSnapshotOf(commits ...*TableCommit) bool {
 	held := draft[int64, *snapshot]{items: t.snapshots}
-	for _, s := range c.snapshots {
-		if found := held.get(s.id); found == nil || found.manifestList != s.manifestList {
+	return slices.ContainsFunc(commits, func(c *TableCommit) bool {
+		return slices.ContainsFunc(c.snapshots, func(s *snapshot) bool { return s.same(held.get(s.id)) })
+	})
+}
+
+// IsSubjectOf reports whether t has every UUID that the commits assert.
+func (t *Table) IsSubjectOf(commits ...*TableCommit) bool {
+	return !slices.ContainsFunc(commits, func(c *TableCommit) bool {
+		return slices.ContainsFunc(c.uuids, func(id string) bool { return !strings.EqualFold(id, t.uuid) })
+	})
+}
+
+// Shows reports whether t is as the commits would have left it: it has their
+// snapshots, and their other updates, taken together, would change nothing.
+func (t *Table) Shows(commits ...*TableCommit) bool {
+	b := newBuilder(t.tableState, time.Time{})
+	b.replaying = true
+	for _, c := range commits {
+		if c.run(b) != nil {
 			return false
 		}
 	}
-	return len(c.snapshots) > 0
+	if !b.changed {
+		return true
+	}
+	again, err := b.build("")
+	return err == nil && bytes.Equal(again.outline(), t.outline())
+}
+
+// outline renders the state without what differs between two ways of reaching it.
+func (t *Table) outline() []byte {
+	bare := &Table{tableState: t.tableState}
+	bare.updated, bare.snapshotLog = 0, nil
+	bare.refs = slices.SortedFunc(slices.Values(t.refs), func(x, y *ref) int { return cmp.Compare(x.name, y.name) })
+	return bare.JSON()
 }
 
 // Apply checks the requirements in order, then applies the updates. It returns
-// base itself if they change nothing. baseFile is the location of base's file.
+// base itself if they change nothing. baseFile is the location of base's file, if it has one.
 func (c *TableCommit) Apply(base *Table, baseFile string, now time.Time) (*Table, error) {
 	b := newBuilder(base.tableState, now)
 	for _, check := range c.requirements {

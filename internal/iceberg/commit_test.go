@@ -113,20 +113,25 @@ func TestStagedCreate(t *testing.T) {
 	wantRefusal(t, err, ErrInvalid, "Cannot find partition spec")
 }
 
-func TestAppliedTo(t *testing.T) {
+func TestRecognisingALandedCommit(t *testing.T) {
 	one, two := addSnapshot(1, 1, testMillis), addSnapshot(2, 2, testMillis)
-	table := commit(t, emptyTable(t, 2), one)
+	set := func(value string) string { return `{"action":"set-properties","updates":{"k":"` + value + `"}}` }
+	table := commit(t, emptyTable(t, 2), one, setBranch("main", 1), setBranch("b", 1), set("v"))
 	for _, c := range []struct {
-		updates []string
-		want    bool
+		updates      []string
+		holds, shows bool
 	}{
-		{[]string{one, setBranch("main", 1)}, true},
-		{[]string{one, two}, false},
-		{[]string{strings.Replace(one, "list-1", "other", 1)}, false},
-		{[]string{setBranch("main", 1)}, false},
+		{[]string{one, setBranch("main", 1)}, true, true},
+		{[]string{`{"action":"remove-snapshot-ref","ref-name":"main"}`, one, setBranch("main", 1), set("first"), set("v")}, true, true},
+		{[]string{one, setBranch("c", 1)}, true, false},
+		{[]string{one, set("other")}, true, false},
+		{[]string{one, two}, true, false},
+		{[]string{strings.Replace(one, "list-1", "other", 1)}, false, false},
+		{[]string{setBranch("main", 1)}, false, true},
 	} {
-		if got := must(ParseTableCommit(nil, values(c.updates...)))(t).AppliedTo(table); got != c.want {
-			t.Errorf("AppliedTo = %t for %s", got, c.updates)
+		parsed := must(ParseTableCommit(nil, values(c.updates...)))(t)
+		if holds, shows := table.HoldsSnapshotOf(parsed), table.Shows(parsed); holds != c.holds || shows != c.shows {
+			t.Errorf("holds = %t and shows = %t for %s", holds, shows, c.updates)
 		}
 	}
 }

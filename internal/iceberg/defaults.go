@@ -28,6 +28,8 @@ func readDefault(n node, t dataType) string {
 	}
 	if !ok {
 		n.fail("Cannot parse default as a %s value: %.200s", t.canonical, n.raw())
+	} else if (t.family == "date" || strings.HasPrefix(t.family, "timestamp")) && strings.HasPrefix(n.text(), "0000") {
+		n.fail("Invalid default %.200s: years start at 0001", n.raw())
 	} else if strings.HasPrefix(t.family, "time") {
 		n.replace(quoted(usualClock(n.text(), t)))
 	}

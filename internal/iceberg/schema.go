@@ -6,12 +6,16 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
 // MaxTypeDepth is how many levels of columns a schema may have. Top-level
 // columns are level 1; a struct, a list or a map adds one.
 const MaxTypeDepth = 50
+
+// maxNameDots is how many dots the column names of one schema may hold in all.
+const maxNameDots = 100_000
 
 // maxColumnID is the highest id that the format does not reserve for metadata columns.
 const maxColumnID = math.MaxInt32 - 200
@@ -43,6 +47,7 @@ type schemaReader struct {
 	schema      schema
 	columns     *columns
 	description description
+	dots        int
 }
 
 // A scope is where a column sits.
@@ -103,15 +108,21 @@ func (r *schemaReader) readColumn(c *column, typ node, in scope) {
 	if in.depth > MaxTypeDepth {
 		typ.fail("Invalid schema: types are nested more than %d levels deep", MaxTypeDepth)
 	}
+	if c.name == "" {
+		typ.fail("Invalid schema: column %d has an empty name", c.id)
+	}
+	if r.dots += strings.Count(c.name, "."); r.dots > maxNameDots {
+		typ.fail("Invalid schema: its column names hold more than %d dots", maxNameDots)
+	}
 	if typ.failed() {
 		return
 	}
 	c.parent = in.parent
 	r.description.add("column", strconv.Itoa(c.id), c.name, strconv.FormatBool(c.required))
-	name := r.columns.extend(in.name, c.name)
+	name := in.name.extend(c.name)
 	alias := name
 	if in.alias != in.name {
-		alias = r.columns.extend(in.alias, c.name)
+		alias = in.alias.extend(c.name)
 	}
 	if typ.first() == '{' {
 		family := typ.get("type").text()
@@ -188,12 +199,6 @@ func (s *schema) checkIDs() error {
 		return invalid("Invalid schema: field ids must be between 0 and %d", maxColumnID)
 	}
 	return nil
-}
-
-// isNameless reports whether Java would fail to look the column up by name.
-func (s *schema) isNameless(id int) bool {
-	c := s.columns().byID[id]
-	return c != nil && c.parent == nil && c.name == ""
 }
 
 func (s *schema) withID(id int) *schema {

@@ -15,6 +15,7 @@ var operations = setOf("append", "replace", "overwrite", "delete")
 type snapshot struct {
 	part
 	id, sequence, timestamp int64
+	parent                  int64
 	hasParent               bool
 	hasRowIDs               bool
 	firstRowID, addedRows   int64
@@ -25,14 +26,40 @@ type snapshot struct {
 
 func (s *snapshot) key() int64 { return s.id }
 
+// same reports whether other, which may be nil, has s's id and files.
+func (s *snapshot) same(other *snapshot) bool {
+	return other != nil && other.id == s.id && other.manifestList == s.manifestList
+}
+
+// checkAncestry refuses a loop of parents, which clients would follow for ever.
+func checkAncestry(snapshots []*snapshot) error {
+	parents := make(map[int64]int64, len(snapshots))
+	for _, s := range snapshots {
+		if s.hasParent {
+			parents[s.id] = s.parent
+		}
+	}
+	walks := make(map[int64]int, len(snapshots)) // which walk reached each snapshot first, from 1
+	for i, s := range snapshots {
+		id, more := s.id, true
+		for ; more && walks[id] == 0; id, more = parents[id] {
+			walks[id] = i + 1
+		}
+		if more && walks[id] == i+1 {
+			return invalid("Invalid snapshot %d: it cannot be its own ancestor", id)
+		}
+	}
+	return nil
+}
+
 func readSnapshot(n node) *snapshot {
 	s := &snapshot{id: n.get("snapshot-id").long(), timestamp: n.get("timestamp-ms").long()}
 	if sequence, ok := n.omittable("sequence-number"); ok {
 		s.sequence = sequence.long()
 	}
 	if parent, ok := n.omittable("parent-snapshot-id"); ok {
-		s.hasParent = true
-		if parent.long() == s.id && n.inRequest() {
+		s.parent, s.hasParent = parent.long(), true
+		if s.parent == s.id && n.inRequest() {
 			n.fail("Invalid snapshot %d: it cannot be its own parent", s.id)
 		}
 	}

@@ -19,6 +19,9 @@ func readPartitionStatistics(n node) *statistics {
 
 func readStatistics(n node) *statistics {
 	n.get("file-footer-size-in-bytes").long()
+	if key, ok := n.optional("key-metadata"); ok {
+		key.text()
+	}
 	for blob := range n.get("blob-metadata").elements() {
 		blob.get("type").text()
 		blob.get("snapshot-id").long()

@@ -127,6 +127,7 @@ func (t *tableState) readSnapshots(n node) {
 // checkFile checks what holds between the parts of a file.
 func (t *tableState) checkFile() error {
 	return cmp.Or(
+		checkUUID(t.uuid),
 		checkLocation(t.location),
 		checkUnique("schemas", t.schemas),
 		checkUnique("partition specs", t.specs),
@@ -134,10 +135,22 @@ func (t *tableState) checkFile() error {
 		checkUnique("snapshots", t.snapshots),
 		checkUnique("encryption keys", t.encryptionKeys),
 		t.checkLayout(),
+		t.checkLastColumnID(),
 		t.checkSnapshots(),
+		checkAncestry(t.snapshots),
 		checkChronology("snapshot-log", t.snapshotLog, t.updated),
 		checkChronology("metadata-log", t.metadataLog, t.updated),
 	)
+}
+
+// checkLastColumnID keeps a new column from taking the id, and so the data, of an old one.
+func (t *tableState) checkLastColumnID() error {
+	for _, s := range t.schemas {
+		if s.highestID > t.lastColumnID {
+			return invalid("Invalid last-column-id %d: schema %d has a column with id %d", t.lastColumnID, s.id, s.highestID)
+		}
+	}
+	return nil
 }
 
 func (t *tableState) checkSnapshots() error {

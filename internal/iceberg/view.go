@@ -61,7 +61,7 @@ func ParseView(data []byte) (*View, error) {
 	if n.failed() {
 		return nil, n.err()
 	}
-	if err := cmp.Or(checkUnique("schemas", v.schemas), checkUnique("versions", v.versions)); err != nil {
+	if err := cmp.Or(checkUUID(v.uuid), checkUnique("schemas", v.schemas), checkUnique("versions", v.versions)); err != nil {
 		return nil, err
 	}
 	return v.finish()

@@ -106,6 +106,11 @@ func (l *Ledger) FinishJob(ctx context.Context, id store.JobID) error {
 	return l.store.FinishJob(ctx, id)
 }
 
+// Receipt returns the receipt under a key, or nil.
+func (l *Ledger) Receipt(ctx context.Context, scope, key string) (*store.Receipt, error) {
+	return l.store.Receipt(ctx, scope, key)
+}
+
 // PruneReceipts forgets the receipts made before the given time.
 func (l *Ledger) PruneReceipts(ctx context.Context, before time.Time) error {
 	return l.store.PruneReceipts(ctx, before)

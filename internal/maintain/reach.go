@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
 	"github.com/tarncatalog/tarn/internal/iceberg"
@@ -80,7 +81,8 @@ func readPaths(area *warehouse.Area, location string, found func(string)) error 
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	rows, err := ocf.NewReader(file)
+	// Clients name partition fields after columns, beyond what Avro allows.
+	rows, err := ocf.NewReader(file, ocf.WithCodec(bzip2Codec{}), ocf.WithSchemaOpts(avro.WithLaxNames(nil)))
 	if err != nil {
 		return fmt.Errorf("%w: %w", errMalformed, err)
 	}

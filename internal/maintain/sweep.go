@@ -26,6 +26,17 @@ type Neighbour struct {
 	IsTable        bool
 }
 
+// NeighbourError reports a neighbour that cannot be read, and never will be
+// unless its entry has moved on to another file. Nothing has been deleted.
+type NeighbourError struct {
+	Neighbour Neighbour
+	Cause     error
+}
+
+func (e *NeighbourError) Error() string {
+	return fmt.Sprintf("cannot tell which files the table at %s needs: %v", e.Neighbour.File, e.Cause)
+}
+
 // Sweep deletes files for one table. After an error it can be run again.
 type Sweep struct {
 	Area       *warehouse.Area
@@ -79,14 +90,20 @@ func (s Sweep) DeleteMetadata(ctx context.Context, locations []string) error {
 // giveUp ends a purge that no later run could do, with every file in place: deleting
 // the readable ones would cut the only path to the rest. Other errors pass through.
 func (s Sweep) giveUp(err error) error {
-	var ioErr *fs.PathError
-	lasting := errors.Is(err, errMalformed) || errors.Is(err, warehouse.ErrChanged) ||
-		errors.Is(err, warehouse.ErrRefused) || errors.Is(err, iceberg.ErrInvalid)
-	if !lasting || errors.As(err, &ioErr) {
+	if !lasting(err) {
 		return err
 	}
 	s.Logger.Warn("kept the files of a purged table, because some cannot be read", "error", err)
 	return nil
+}
+
+// lasting tells a failure to read that would recur from a fault of the disk.
+func lasting(err error) bool {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return errors.Is(err, errMalformed) || errors.Is(err, warehouse.ErrChanged) ||
+		errors.Is(err, warehouse.ErrRefused) || errors.Is(err, iceberg.ErrInvalid)
 }
 
 func (s Sweep) readTable(location, checksum string) (*iceberg.Table, error) {
@@ -123,8 +140,10 @@ func (s Sweep) needed(ctx context.Context, deep bool) (map[string]bool, error) {
 			if err == nil {
 				files, err = walk(ctx, s.Area, table)
 			}
-			if err != nil {
-				return nil, fmt.Errorf("cannot tell which files the table at %s needs: %w", n.File, err)
+			if lasting(err) {
+				return nil, &NeighbourError{n, err}
+			} else if err != nil {
+				return nil, fmt.Errorf("read the table at %s: %w", n.File, err)
 			}
 			locations = append(slices.Concat(files.leavesFirst()...), n.File)
 		}

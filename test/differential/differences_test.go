@@ -14,6 +14,7 @@ var differences = []difference{
 	{name: "Fixed UUID", ours: `^Cannot reassign uuid|^Invalid UUID`, examples: []example{
 		{commit(`{"action":"assign-uuid","uuid":"` + otherUUID + `"}`), accepted, invalid},
 		{create(`{"action":"assign-uuid","uuid":"table-1"}`), accepted, invalid},
+		{read(`"table-uuid":"table-1"`), accepted, invalid},
 	}},
 	{name: "Format versions", ours: `(?i)unsupported (format )?version:? v?(4|0|-1)\b`, examples: []example{
 		{commit(`{"action":"upgrade-format-version","format-version":4}`), accepted, invalid},
@@ -24,22 +25,34 @@ var differences = []difference{
 		{commit(`{"action":"set-properties","updates":{"encryption.key-id":"k"}}`), accepted, invalid},
 		{create(`{"action":"set-properties","updates":{"write.metadata.previous-versions-max":"all"}}`), accepted, invalid},
 	}},
-	{name: "Impossible columns", ours: `the size must be positive|field ids must be between`, examples: []example{
+	{name: "Impossible columns", ours: `the size must be positive|field ids must be between|has an empty name|years start at`, examples: []example{
 		{commit(addColumn(`"id":3,"type":"decimal(2,5)"`)), accepted, invalid},
 		{commit(addColumn(`"id":3,"type":"fixed[0]"`)), accepted, invalid},
 		{commit(addColumn(`"id":2147483646,"type":"int"`)), accepted, invalid},
+		{commit(addColumn(`"id":3,"type":"int","name":""`)), accepted, invalid},
+		{commit(addColumn(`"id":3,"type":"date","write-default":"0000-01-01"`)), accepted, invalid},
 	}},
 	{name: "Unknown transforms", ours: `^Unknown transform`, examples: []example{
 		{commit(addSpec(`{"source-id":1,"field-id":1001,"name":"p","transform":"zorder"}`)), accepted, invalid},
 	}},
-	{name: "Impossible snapshots", ours: `^Invalid snapshot operation|its own parent|missing field: manifest-list`, examples: []example{
+	{name: "Impossible snapshots", ours: `^Invalid snapshot operation|its own (parent|ancestor)|missing field: manifest-list`, examples: []example{
 		{commit(addSnapshot(`"summary":{"operation":"merge"}`)), accepted, invalid},
 		{commit(addSnapshot(`"snapshot-id":-1`)), accepted, invalid},
 		{commit(addSnapshot(`"parent-snapshot-id":8`)), accepted, invalid},
+		{commit(addSnapshot(`"parent-snapshot-id":9`), addSnapshot(`"snapshot-id":9,"sequence-number":7,"parent-snapshot-id":8`)), accepted, invalid},
 		{commit(strings.Replace(addSnapshot(`"manifests":["m"]`), "manifest-list", "x", 1)), accepted, invalid},
 	}},
-	{name: "Malformed files", ours: `array value: (snapshot-log|metadata-log)|^Cannot find (partition spec|sort order) with default`, examples: []example{
+	{name: "Statistics keys", ours: `string value: key-metadata`, examples: []example{
+		{commit(`{"action":"set-statistics","statistics":{"snapshot-id":7,"statistics-path":"s","file-size-in-bytes":1,
+			"file-footer-size-in-bytes":1,"key-metadata":5,"blob-metadata":[]}}`), accepted, invalid},
+	}},
+	{name: "Partition sources", ours: `^Cannot reuse a partition field id|the table has never had`, examples: []example{
+		{commit(addSpec(`{"source-id":2,"field-id":1000,"name":"q","transform":"identity"}`)), accepted, invalid},
+		{commit(addSpec(`{"source-id":9,"field-id":1001,"name":"q","transform":"void"}`)), accepted, invalid},
+	}},
+	{name: "Malformed files", ours: `^Invalid last-column-id|array value: (snapshot-log|metadata-log)|^Cannot find (partition spec|sort order) with default`, examples: []example{
 		{read(`"snapshot-log":"none"`), accepted, invalid},
+		{read(`"last-column-id":1`), accepted, invalid},
 		{read(`"default-spec-id":9`), accepted, invalid},
 		{read(`"last-updated-ms":-5,"snapshot-log":[]`), accepted, invalid},
 		{read(`"refs":{"main":{"snapshot-id":7,"type":"tag"}}`), accepted, invalid},
@@ -125,7 +138,7 @@ var differences = []difference{
 		{commit(`{"action":"set-location","location":"s3://b/t/"}`), accepted, unchanged},
 	}},
 	{name: "Unknown fields", java: `Cannot serialize unsupported view representation`, filesOnly: true, examples: []example{
-		{question{Op: "read-view", Base: `{"view-uuid":"u","format-version":1,"location":"l","schemas":[` + baseSchema + `],
+		{question{Op: "read-view", Base: `{"view-uuid":"` + someUUID + `","format-version":1,"location":"l","schemas":[` + baseSchema + `],
 			"current-version-id":1,"version-log":[],"versions":[{"version-id":1,"schema-id":0,"timestamp-ms":1,"summary":{},
 			"default-namespace":[],"representations":[{"type":"substrait"}]}]}`}, invalid, accepted},
 	}},

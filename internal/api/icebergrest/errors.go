@@ -29,16 +29,17 @@ func badRequest(format string, args ...any) error {
 }
 
 var refusals = map[catalog.Refusal]wireError{
-	catalog.ErrInvalid:     {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
-	catalog.ErrNoCatalog:   {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
-	catalog.ErrNoNamespace: {Code: http.StatusNotFound, Type: "NoSuchNamespaceException"},
-	catalog.ErrNoTable:     {Code: http.StatusNotFound, Type: "NoSuchTableException"},
-	catalog.ErrNoView:      {Code: http.StatusNotFound, Type: "NoSuchViewException"},
-	catalog.ErrNoFile:      {Code: http.StatusNotFound, Type: "NotFoundException"},
-	catalog.ErrExists:      {Code: http.StatusConflict, Type: "AlreadyExistsException"},
-	catalog.ErrNotEmpty:    {Code: http.StatusConflict, Type: "NamespaceNotEmptyException"},
-	catalog.ErrConflict:    {Code: http.StatusConflict, Type: "CommitFailedException"},
-	catalog.ErrKeyReused:   {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
+	catalog.ErrInvalid:      {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
+	catalog.ErrNoCatalog:    {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
+	catalog.ErrNoNamespace:  {Code: http.StatusNotFound, Type: "NoSuchNamespaceException"},
+	catalog.ErrNoTable:      {Code: http.StatusNotFound, Type: "NoSuchTableException"},
+	catalog.ErrNoView:       {Code: http.StatusNotFound, Type: "NoSuchViewException"},
+	catalog.ErrNoFile:       {Code: http.StatusNotFound, Type: "NotFoundException"},
+	catalog.ErrExists:       {Code: http.StatusConflict, Type: "AlreadyExistsException"},
+	catalog.ErrNotEmpty:     {Code: http.StatusConflict, Type: "NamespaceNotEmptyException"},
+	catalog.ErrConflict:     {Code: http.StatusConflict, Type: "CommitFailedException"},
+	catalog.ErrSnapshotHeld: {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
+	catalog.ErrKeyReused:    {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
 }
 
 // translate keeps the protocol's promise that a 4xx means nothing was applied.

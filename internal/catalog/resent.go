@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/ledger"
+)
+
+// maxLookBack bounds the older metadata files that are read to recognise a resend.
+const maxLookBack = 100
+
+// resent returns a table that already holds a snapshot which the request adds, or
+// nil. Such a request is never applied, and never refused in the usual ways: the
+// client would delete files that the table needs. Either all of it has landed
+// before, or the error is ErrSnapshotHeld.
+func (b *Branch) resent(ctx context.Context, tx *ledger.Tx, changes ...tableChange) (*current, error) {
+	held, path, err := b.holder(ctx, tx, changes)
+	if held == nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		landed, err := b.landed(ctx, tx, c)
+		if err != nil {
+			return nil, err
+		}
+		if !landed {
+			return nil, refuse(ErrSnapshotHeld, "Table %s already has a snapshot that this request adds, but table %s does not show "+
+				"the rest of the request. Nothing was changed. Keep the snapshot's files, and load the table", path, c.path)
+		}
+	}
+	return held, nil
+}
+
+func (b *Branch) holder(ctx context.Context, tx *ledger.Tx, changes []tableChange) (*current, Path, error) {
+	for _, c := range changes {
+		if !c.addsSnapshots() {
+			continue
+		}
+		table, err := b.current(ctx, tx, Table, c.path)
+		if errors.Is(err, ErrNoTable) {
+			continue
+		}
+		if err != nil || table.doc.(*iceberg.Table).HoldsSnapshotOf(c.commits...) {
+			return table, c.path, err
+		}
+	}
+	return nil, nil, nil
+}
+
+func (c tableChange) addsSnapshots() bool {
+	return slices.ContainsFunc(c.commits, (*iceberg.TableCommit).AddsSnapshots)
+}
+
+// landed looks for the version of the table that the change made, newest first.
+func (b *Branch) landed(ctx context.Context, tx *ledger.Tx, c tableChange) (bool, error) {
+	now, err := b.current(ctx, tx, Table, c.path)
+	if errors.Is(err, ErrNoTable) || errors.Is(err, ErrNoFile) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	table := now.doc.(*iceberg.Table)
+	if !table.IsSubjectOf(c.commits...) {
+		return false, nil
+	}
+	older := table.PreviousFiles()
+	for back := 0; ; back++ {
+		if c.addsSnapshots() && !table.HoldsSnapshotOf(c.commits...) {
+			return false, nil
+		}
+		if table.Shows(c.commits...) {
+			return true, nil
+		}
+		// Where the trail ends, a table that has moved on since it got the snapshot is believed.
+		movedOn := back > 0 && c.addsSnapshots()
+		if back == min(len(older), maxLookBack) {
+			return movedOn, nil
+		}
+		previous, err := b.read(Table, file{Location: older[len(older)-1-back]})
+		if err != nil && movedOn {
+			return true, nil
+		} else if err != nil {
+			return false, tx.Recheck(ctx, now.row.Key) // A newer commit may have cleaned the file up.
+		}
+		table = previous.doc.(*iceberg.Table)
+	}
+}
