@@ -40,7 +40,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // Else each command lingers for a second.
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "post": post, "proxy": proxy},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "lastword": lastWord, "post": post, "proxy": proxy},
 	})
 }
 
@@ -54,6 +54,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if out := ts.ReadFile("stdout"); out != "" {
 		ts.Fatalf("a failed command wrote to stdout: %s", out)
 	}
+}
+
+// lastword NAME sets a variable to the last word on stdout.
+func lastWord(ts *testscript.TestScript, _ bool, args []string) {
+	words := strings.Fields(ts.ReadFile("stdout"))
+	ts.Setenv(args[0], words[len(words)-1])
 }
 
 // post PATH FILE does what an engine would. It expands variables in the file.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +14,7 @@ import (
 )
 
 func newTableCommand(g *globals) *cobra.Command {
-	group := &cobra.Command{Use: "table", Short: "Inspect, rename and drop tables"}
+	group := &cobra.Command{Use: "table", Short: "Inspect, rename, drop and register tables"}
 	group.AddCommand(
 		newListCommand(g, tableKind),
 		g.onEntry(tableKind, &cobra.Command{
@@ -29,6 +30,7 @@ func newTableCommand(g *globals) *cobra.Command {
 		}, tableHistory),
 		newRenameCommand(g, tableKind),
 		newDropTableCommand(g),
+		newRegisterTableCommand(g),
 	)
 	return group
 }
@@ -39,17 +41,48 @@ func newDropTableCommand(g *globals) *cobra.Command {
 	cmd.Flags().BoolVar(&purge, "purge", false, "also delete the table's data and metadata files, for good")
 	return g.onEntry(tableKind, cmd, func(ctx context.Context, s *session, id client.Identifier) error {
 		drop, files := s.client.DropTable, "its files were kept"
+		var last string
 		if purge {
 			drop, files = s.client.PurgeTable, "the server deletes its files"
+		} else if table, err := s.client.LoadTable(ctx, id); err == nil { // One that cannot be loaded can still be dropped.
+			last = table.MetadataLocation()
+			files += ", and its last metadata file is " + last
 		}
 		if err := drop(ctx, id); err != nil {
 			return err
 		}
 		return s.result(struct {
 			nameJSON
-			Purge bool `json:"purge"`
-		}{identifierJSON(id), purge}, "Dropped table %s; %s", display(partsOf(id)), files)
+			Purge            bool   `json:"purge"`
+			MetadataLocation string `json:"metadata-location,omitempty"`
+		}{identifierJSON(id), purge, last}, "Dropped table %s; %s", display(partsOf(id)), files)
 	})
+}
+
+func newRegisterTableCommand(g *globals) *cobra.Command {
+	var overwrite bool
+	cmd := &cobra.Command{
+		Use:     "register TABLE METADATA_FILE",
+		Short:   "Add a table whose files exist, such as one that was dropped",
+		Example: "  tarn table register sales.orders file:///lake/orders/metadata/00007-1f0c.metadata.json",
+		Args:    arguments,
+		RunE: g.run(func(ctx context.Context, s *session, args []string) error {
+			id, err := parseIdentifier(tableKind, args[0])
+			if err != nil {
+				return err
+			}
+			table, err := s.client.RegisterTable(ctx, id, client.Registration{MetadataLocation: args[1], Overwrite: overwrite})
+			if errors.Is(err, client.ErrAlreadyExists) && !overwrite {
+				return withHint(err, "Choose another name, or replace a table with --overwrite.")
+			} else if err != nil {
+				return err
+			}
+			return s.result(metadataJSON{identifierJSON(id), table.MetadataLocation(), table.RawMetadata()},
+				"Registered table %s", display(partsOf(id)))
+		}),
+	}
+	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace a table that has the name; its files stay")
+	return cmd
 }
 
 func showTable(ctx context.Context, s *session, id client.Identifier) error {
