@@ -26,11 +26,12 @@ func readDefault(n node, t dataType) string {
 	} else {
 		value, ok = bareDefault(string(n.raw()), t)
 	}
-	if !ok {
+	switch {
+	case !ok:
 		n.fail("Cannot parse default as a %s value: %.200s", t.canonical, n.raw())
-	} else if (t.family == "date" || strings.HasPrefix(t.family, "timestamp")) && strings.HasPrefix(n.text(), "0000") {
+	case (t.family == "date" || strings.HasPrefix(t.family, "timestamp")) && strings.HasPrefix(n.text(), "0000"):
 		n.fail("Invalid default %.200s: years start at 0001", n.raw())
-	} else if strings.HasPrefix(t.family, "time") {
+	case strings.HasPrefix(t.family, "time"):
 		n.replace(quoted(usualClock(n.text(), t)))
 	}
 	return value
