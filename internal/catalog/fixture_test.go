@@ -23,8 +23,9 @@ import (
 // sharedStore is a real store that several services use, as several nodes would.
 type sharedStore struct {
 	store.Store
-	afterAppend func() error
-	afterGet    func(store.Key)
+	afterAppend    func() error
+	afterGet       func(store.Key)
+	afterClaimants func(claim string)
 }
 
 func (*sharedStore) Exclusive() bool { return false }
@@ -46,6 +47,14 @@ func (s *sharedStore) Get(ctx context.Context, line store.LineID, at store.Seq, 
 }
 
 type site struct {
+func (s *sharedStore) Claimants(ctx context.Context, claim string) ([]store.Claimant, error) {
+	found, err := s.Store.Claimants(ctx, claim)
+	if s.afterClaimants != nil {
+		s.afterClaimants(claim)
+	}
+	return found, err
+}
+
 	t     *testing.T
 	store store.Store
 	dir   string // the warehouse
