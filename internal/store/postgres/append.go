@@ -12,6 +12,9 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
+// maxReruns bounds how often a batch is run again after it has collided with another line's.
+const maxReruns = 3
+
 // sender numbers this node's batches to one line, and sends one at a time.
 type sender struct {
 	mu    sync.Mutex
@@ -48,7 +51,7 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 
 	var deadline time.Time
 	inDoubt := false // some copy may have run, or may yet
-	for {
+	for reruns := 0; ; {
 		var reply []byte
 		sent := false
 		err := s.call(ctx, func(ctx context.Context) error {
@@ -64,10 +67,14 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 			return nil, fmt.Errorf("%w: line %d: %w", store.ErrRolledBack, line, store.ErrNoLine)
 		case err == nil:
 			return decodeOutcomes(reply, writes)
-		case !inDoubt && (!sent || refused(err)):
-			return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, blameLine(err))
+		case !inDoubt && collided(err) && reruns < maxReruns:
+			reruns++
+		case !inDoubt && (!sent || refused(err) || reply == nil && sqlState(err) == "25P04"):
+			// 25P04 is the transaction's time limit. In place of the reply, it came before COMMIT.
+			return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, blameLock(err))
 		case !inDoubt:
 			inDoubt, deadline = true, time.Now().Add(3*s.timeout)
+			ctx = context.WithoutCancel(ctx)
 			s.log.Warn("lost the answer to a commit; asking again", "line", line, "error", err)
 		case time.Now().After(deadline):
 			return nil, err
@@ -79,13 +86,4 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 			}
 		}
 	}
-}
-
-// blameLine marks a wait for the line that ran out, which no one write has caused.
-func blameLine(err error) error {
-	var server interface{ SQLState() string }
-	if errors.As(err, &server) && server.SQLState() == "55P03" {
-		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
-	}
-	return err
 }

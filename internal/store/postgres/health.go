@@ -54,7 +54,7 @@ func (s *Store) call(ctx context.Context, f func(context.Context) error) error {
 		return err
 	}
 	// Cancelling a query costs its connection, so a caller that leaves does not.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*s.timeout)
+	ctx, cancel := context.WithTimeout(s.closing, 2*s.timeout)
 	defer cancel()
 	err := classify(f(ctx))
 	if errors.Is(err, store.ErrUnavailable) {
@@ -67,10 +67,10 @@ func (s *Store) call(ctx context.Context, f func(context.Context) error) error {
 // connection is dead, and a caller need not hear of that.
 func (s *Store) repeatable(ctx context.Context, f func(context.Context) error) error {
 	err := s.call(ctx, f)
-	if errors.Is(err, store.ErrUnavailable) && !errors.Is(err, context.DeadlineExceeded) {
+	if collided(err) || errors.Is(err, store.ErrUnavailable) && !errors.Is(err, context.DeadlineExceeded) {
 		err = s.call(ctx, f)
 	}
-	return err
+	return blameLock(err)
 }
 
 // suspect drops the pooled connections, which share the failed one's fate, and starts a probe.

@@ -7,19 +7,13 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tarncatalog/tarn/internal/store"
@@ -69,6 +63,7 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 	}
 	s := &Store{node: uuid.NewString(), timeout: opts.Timeout, log: opts.Logger}
 	s.closing, s.close = context.WithCancel(context.Background())
+	config.BeforeConnect, config.BeforeClose = guardConnection, abandon
 	config.MaxConns = max(2, config.MaxConns/2)
 	if s.reads, err = pgxpool.NewWithConfig(s.closing, config); err != nil {
 		return nil, err
@@ -78,59 +73,6 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-// Describe names the database at url, without credentials.
-func Describe(url string) string {
-	config, err := parseURL(url, time.Second)
-	if err != nil {
-		return "postgres://"
-	}
-	return describe(config.ConnConfig)
-}
-
-func describe(c *pgx.ConnConfig) string {
-	hosts := []string{net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port)))}
-	for _, f := range c.Fallbacks {
-		if host := net.JoinHostPort(f.Host, strconv.Itoa(int(f.Port))); host != hosts[len(hosts)-1] {
-			hosts = append(hosts, host)
-		}
-	}
-	return "postgres://" + strings.Join(hosts, ",") + "/" + c.Database
-}
-
-func parseURL(url string, timeout time.Duration) (*pgxpool.Config, error) {
-	// With a bare "/" or "?" in a password, the rest of it would be taken for a host or
-	// a database, and then be quoted in errors.
-	_, rest, _ := strings.Cut(url, "://")
-	beforeQuery, _, _ := strings.Cut(rest, "=")
-	if end := strings.IndexAny(beforeQuery, "/?#"); end >= 0 && strings.Contains(beforeQuery[end:], "@") {
-		return nil, errors.New(`the PostgreSQL URL has "@" after its host: percent-encode the "/", "?", "#" and "@" in its password`)
-	}
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The driver's message quotes the URL, and cannot find the password in a malformed one.
-		_, cause, _ := strings.Cut(err.Error(), "`: ")
-		if cause == "" || strings.Contains(cause, "parse") {
-			cause = "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded"
-		}
-		return nil, errors.New("the PostgreSQL URL is not valid: " + cause)
-	}
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = int32(min(max(12, 2*runtime.GOMAXPROCS(0)), 24))
-	}
-	config.PingTimeout = timeout
-	c := config.ConnConfig
-	if c.ConnectTimeout == 0 {
-		c.ConnectTimeout = timeout * 2 / 3 // For each host, so that a dead one leaves time for the next.
-	}
-	// Whatever the URL asks for: a standby would answer with the past.
-	c.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	c.RuntimeParams["client_encoding"] = "UTF8"
-	if c.RuntimeParams["application_name"] == "" {
-		c.RuntimeParams["application_name"] = "tarn"
-	}
-	return config, nil
 }
 
 // prepare checks the server, migrates it, and fits config to a pooler if there is one.
@@ -164,7 +106,7 @@ func prepare(ctx context.Context, config *pgx.ConnConfig) error {
 // Exclusive is false: any number of nodes may share the database.
 func (s *Store) Exclusive() bool { return false }
 
-// Close closes the connections.
+// Close ends the calls in flight and closes the connections.
 func (s *Store) Close() error {
 	s.health.mu.Lock()
 	s.close() // Under the lock, so that no probe starts once Wait has begun.

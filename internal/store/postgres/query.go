@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/tarncatalog/tarn/internal/store"
 )
 
 // collect runs a query that changes nothing, and scans every row of its result.
@@ -47,6 +50,9 @@ func (s *Store) transact(ctx context.Context, durability string, fill func(*pgx.
 	watch := s.watchForStalls(ctx)
 	err = conn.SendBatch(ctx, &batch).Close()
 	watch()
+	if unreplicated(conn.Conn().PgConn()) {
+		return fmt.Errorf("%w: %w", store.ErrUnavailable, errUnreplicated)
+	}
 	if refused(err) && conn.Conn().PgConn().TxStatus() != 'I' {
 		_, _ = conn.Exec(ctx, `ROLLBACK`) // If this fails, the pool closes the connection.
 	}
@@ -54,10 +60,33 @@ func (s *Store) transact(ctx context.Context, durability string, fill func(*pgx.
 }
 
 // refused reports an error that the server itself raised within a transaction, which has therefore
-// not committed. A fatal error may follow a commit, and class 08 may be a pooler's invention.
+// not committed. A fatal error or a cancellation may follow a commit, and class 08 may be a pooler's invention.
 func refused(err error) bool {
 	server, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && server.SeverityUnlocalized == "ERROR" && server.Code[:2] != "08"
+	return ok && server.SeverityUnlocalized == "ERROR" && !strings.HasPrefix(server.Code, "08") && server.Code != "57014"
+}
+
+// collided reports a transaction that was rolled back for meeting one under another lock:
+// a deadlock, or a receipt's key that another line has just taken. A rerun comes after its rival.
+func collided(err error) bool {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (server.Code == "40P01" || server.Code == "23505" && server.ConstraintName == "receipts_pkey")
+}
+
+// blameLock marks a wait for a lock that ran out, which is not the fault of what was asked.
+func blameLock(err error) error {
+	if sqlState(err) == "55P03" {
+		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+	}
+	return err
+}
+
+// sqlState returns the code of an error from the server, or "".
+func sqlState(err error) string {
+	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return server.Code
+	}
+	return ""
 }
 
 // change runs one statement, which must be safe to repeat, as a transaction, and counts its rows.

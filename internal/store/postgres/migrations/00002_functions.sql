@@ -6,8 +6,9 @@
 -- is stalled. Before PostgreSQL 17, the nodes that it holds up end it instead.
 CREATE FUNCTION tarn.bound_1(limit_ms integer) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM set_config('lock_timeout', (2 * limit_ms)::text, true);
-    -- A timeout would cut short the wait for a standby, and COMMIT would then report success.
+    -- This is the first limit to pass, because it alone tells the client that nothing was done.
+    PERFORM set_config('lock_timeout', (limit_ms * 9 / 10)::text, true);
+    -- The role's own limit may be shorter than a fair wait for the line.
     PERFORM set_config('statement_timeout', '0', true);
     IF current_setting('server_version_num')::integer >= 170000 THEN
         -- Only a timer that is not running takes a new value.
