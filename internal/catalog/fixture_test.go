@@ -46,7 +46,6 @@ func (s *sharedStore) Get(ctx context.Context, line store.LineID, at store.Seq, 
 	return row, err
 }
 
-type site struct {
 func (s *sharedStore) Claimants(ctx context.Context, claim string) ([]store.Claimant, error) {
 	found, err := s.Store.Claimants(ctx, claim)
 	if s.afterClaimants != nil {
@@ -55,6 +54,7 @@ func (s *sharedStore) Claimants(ctx context.Context, claim string) ([]store.Clai
 	return found, err
 }
 
+type site struct {
 	t     *testing.T
 	store store.Store
 	dir   string // the warehouse
