@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -27,9 +26,6 @@ const (
 const (
 	kindMetalake store.Kind = "metalake"
 	kindCatalog  store.Kind = "catalog"
-	kindBranch   store.Kind = "branch"
-
-	refsParent = "refs"
 )
 
 type catalogBody struct {
@@ -38,11 +34,6 @@ type catalogBody struct {
 	Control       store.LineID   `json:"control-line"`
 	DefaultBranch string         `json:"default-branch"`
 	Unknown       jsontext.Value `json:",embed"`
-}
-
-type branchBody struct {
-	Line    store.LineID   `json:"line"`
-	Unknown jsontext.Value `json:",embed"`
 }
 
 // Name names a catalog.
@@ -125,88 +116,63 @@ func (s *Service) CreateCatalog(ctx context.Context, name Name) error {
 }
 
 func (s *Service) createControlLine(ctx context.Context) (store.LineID, error) {
-	branch, err := s.ledger.CreateLine(ctx)
+	control, err := s.ledger.CreateLine(ctx, 0, store.Point{}, false)
 	if err != nil {
 		return 0, err
 	}
-	control, err := s.ledger.CreateLine(ctx)
-	if err != nil {
-		return 0, err
-	}
-	req := ledger.Request{Line: control, Author: anonymous, Message: "Create branch " + DefaultBranch}
-	_, err = s.ledger.Update(ctx, req, func(tx *ledger.Tx) error {
-		return tx.Put(newRow(store.Key{Parent: refsParent, Name: DefaultBranch}, kindBranch), branchBody{Line: branch}, nil)
+	_, err = s.ledger.Update(ctx, ledger.Request{Line: control, Author: anonymous}, func(tx *ledger.Tx) error {
+		return errors.Join(
+			Catalog{svc: s, control: control}.setRef(ctx, tx, newRow(refKey(DefaultBranch), BranchRef), store.Point{}, false),
+			refEvent{Action: "create", Ref: DefaultBranch, Kind: BranchRef, New: EmptyCommit}.record(tx),
+		)
 	})
 	return control, err
 }
-
-// anonymous is the author of a change that nobody signed in to make.
-const anonymous = "anonymous"
 
 func newRow(key store.Key, kind store.Kind) store.Row {
 	return store.Row{Key: key, Kind: kind, ID: uuid.NewString(), Creator: anonymous}
 }
 
-// Branch is a catalog's branch, as one request sees it.
-type Branch struct {
-	svc       *Service
-	catalogID string
-	warehouse string
-	area      *warehouse.Area
-	line      store.LineID
+// Catalog is one catalog, as one request sees it.
+type Catalog struct {
+	svc           *Service
+	name          Name
+	catalogID     string
+	warehouse     string
+	area          *warehouse.Area
+	control       store.LineID
+	defaultBranch string
+
 	once      *Once
+	signature Signature
 }
 
+// Name is the catalog's name.
+func (c Catalog) Name() Name { return c.name }
+
 // Warehouse is the location under which the catalog puts new tables.
-func (b *Branch) Warehouse() string { return b.warehouse }
+func (c Catalog) Warehouse() string { return c.warehouse }
 
-// catalogLines are those that the last request to a catalog read. The next is likely
-// to read the same, so it asks for their heads in one query and not in three.
-type catalogLines [3]store.LineID
+// DefaultBranch is the name of the branch that the zero Revision means.
+func (c Catalog) DefaultBranch() string { return c.defaultBranch }
 
-// Branch returns a catalog's default branch.
-func (s *Service) Branch(ctx context.Context, name Name) (*Branch, error) {
-	known, _ := s.lines.Load(name)
-	lines, _ := known.(catalogLines)
-	if known != nil {
-		if err := s.ledger.Prefetch(ctx, lines[:]...); err != nil {
-			return nil, err
-		}
-	}
+// Catalog returns a catalog.
+func (s *Service) Catalog(ctx context.Context, name Name) (Catalog, error) {
 	entry, err := s.findCatalog(ctx, name)
 	if err != nil {
-		return nil, err
+		return Catalog{}, err
 	}
 	if entry == nil {
-		return nil, refuse(ErrNoCatalog, "Catalog does not exist: %.200q. A warehouse is named [metalake.]catalog, and the default is %s", name, DefaultCatalog)
+		return Catalog{}, refuse(ErrNoCatalog, "Catalog does not exist: %.200q. A warehouse is named [metalake.]catalog, and the default is %s", name, DefaultCatalog)
 	}
-	catalog, err := ledger.Decode[catalogBody](entry)
+	body, err := ledger.Decode[catalogBody](entry)
 	if err != nil {
-		return nil, err
+		return Catalog{}, err
 	}
-	control, err := s.ledger.Snapshot(ctx, catalog.Control)
-	if err != nil {
-		return nil, err
-	}
-	ref, err := control.Get(ctx, store.Key{Parent: refsParent, Name: catalog.DefaultBranch})
-	if err != nil {
-		return nil, err
-	}
-	if ref == nil {
-		return nil, fmt.Errorf("catalog %s has lost its default branch %q", name, catalog.DefaultBranch)
-	}
-	branch, err := ledger.Decode[branchBody](ref)
-	if err != nil {
-		return nil, err
-	}
-	area, err := s.area(catalog.Warehouse)
-	if err != nil {
-		return nil, err
-	}
-	if now := (catalogLines{store.Root, catalog.Control, branch.Line}); now != lines && !s.exclusive {
-		s.lines.Store(name, now)
-	}
-	return &Branch{svc: s, catalogID: entry.ID, warehouse: catalog.Warehouse, area: area, line: branch.Line}, nil
+	area, err := s.area(body.Warehouse)
+	return Catalog{
+		svc: s, name: name, catalogID: entry.ID, warehouse: body.Warehouse, area: area, control: body.Control, defaultBranch: body.DefaultBranch,
+	}, err
 }
 
 func (s *Service) findCatalog(ctx context.Context, name Name) (*ledger.Entry, error) {

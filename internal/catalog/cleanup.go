@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/tarncatalog/tarn/internal/iceberg"
-	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/maintain"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -66,7 +65,10 @@ func (s *Service) clean(ctx context.Context, job store.Job, under store.LeaseID)
 	}
 	sweep := maintain.Sweep{Area: area, Dirs: c.Dirs, Logger: s.opts.Logger.With("table", c.Table, "job", job.ID)}
 	claims := append(slices.Clip(c.Dirs), twinClaim(job.Subject))
-	if sweep.Neighbours, err = s.neighbours(ctx, claims); err != nil {
+	if sweep.Neighbours, err = s.neighbours(ctx, claims); errors.Is(err, errBranchedNeighbour) {
+		sweep.Logger.Warn("kept a table's files, because " + err.Error())
+		return s.ledger.FinishJob(ctx, job.ID, under)
+	} else if err != nil {
 		return err
 	}
 	if c.Purge != nil {
@@ -88,27 +90,4 @@ func (s *Service) clean(ctx context.Context, job store.Job, under store.LeaseID)
 		return err
 	}
 	return s.ledger.FinishJob(ctx, job.ID, under)
-}
-
-// neighbours returns the live tables and views, in any catalog, whose claims overlap the given ones.
-func (s *Service) neighbours(ctx context.Context, claims []string) (found []maintain.Neighbour, err error) {
-	seen := map[file]bool{}
-	for _, claim := range claims {
-		entries, err := s.ledger.Claimants(ctx, claim)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			body, err := ledger.Decode[pointer](entry)
-			if err != nil {
-				return nil, err
-			}
-			if seen[body.File] {
-				continue
-			}
-			seen[body.File] = true
-			found = append(found, maintain.Neighbour{File: body.File.Location, Checksum: body.File.Checksum, IsTable: entry.Kind == Table})
-		}
-	}
-	return found, nil
 }

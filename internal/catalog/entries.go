@@ -57,7 +57,7 @@ func nameTaken(by *ledger.Entry, kind Kind, path Path) error {
 }
 
 func (b *Branch) find(ctx context.Context, kind Kind, path Path) (*ledger.Entry, error) {
-	snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
+	snapshot, err := b.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ type Page struct {
 // List returns the names of one kind in a namespace, in bytewise order and as of
 // one commit, and whether more follow. Only namespaces are found at the top.
 func (b *Branch) List(ctx context.Context, kind Kind, namespace Path, page Page) (names []string, more bool, err error) {
-	snapshot, err := b.svc.ledger.Snapshot(ctx, b.line)
+	snapshot, err := b.snapshot(ctx)
 	if err != nil {
 		return nil, false, err
 	}

@@ -17,16 +17,21 @@ func (r Refusal) Error() string { return string(r) }
 
 // Each of these promises that nothing was applied.
 const (
-	ErrInvalid     Refusal = "invalid"
-	ErrNoCatalog   Refusal = "no-catalog"
-	ErrNoNamespace Refusal = "no-namespace"
-	ErrNoTable     Refusal = "no-table"
-	ErrNoView      Refusal = "no-view"
-	ErrNoFile      Refusal = "no-file"
-	ErrExists      Refusal = "exists"
-	ErrNotEmpty    Refusal = "not-empty"
-	ErrConflict    Refusal = "conflict"
-	ErrKeyReused   Refusal = "key-reused"
+	ErrInvalid      Refusal = "invalid"
+	ErrNoCatalog    Refusal = "no-catalog"
+	ErrNoRef        Refusal = "no-ref" // or no such commit
+	ErrRefExists    Refusal = "ref-exists"
+	ErrStaleHead    Refusal = "stale-head"
+	ErrReadOnly     Refusal = "read-only"
+	ErrBelowHorizon Refusal = "below-horizon"
+	ErrNoNamespace  Refusal = "no-namespace"
+	ErrNoTable      Refusal = "no-table"
+	ErrNoView       Refusal = "no-view"
+	ErrNoFile       Refusal = "no-file"
+	ErrExists       Refusal = "exists"
+	ErrNotEmpty     Refusal = "not-empty"
+	ErrConflict     Refusal = "conflict"
+	ErrKeyReused    Refusal = "key-reused"
 	// ErrSnapshotHeld must not make a client delete the snapshot's files.
 	ErrSnapshotHeld Refusal = "snapshot-held"
 )

@@ -149,18 +149,18 @@ func (b *Branch) render(v version, which Snapshots) Metadata {
 
 // Load returns a table or a view.
 func (b *Branch) Load(ctx context.Context, kind Kind, path Path, which Snapshots) (Metadata, error) {
-	v, err := b.latest(ctx, kind, path)
+	v, err := b.loadVersion(ctx, kind, path)
 	if err != nil {
 		return Metadata{}, err
 	}
 	return b.render(v, which), nil
 }
 
-func (b *Branch) latest(ctx context.Context, kind Kind, path Path) (version, error) {
+func (b *Branch) loadVersion(ctx context.Context, kind Kind, path Path) (version, error) {
 	var tried file
 	var gone error
 	for take := b.svc.ledger.Snapshot; ; take = b.svc.ledger.Latest {
-		snapshot, err := take(ctx, b.line)
+		snapshot, err := b.take(ctx, take)
 		if err != nil {
 			return version{}, err
 		}
@@ -184,7 +184,7 @@ func (b *Branch) latest(ctx context.Context, kind Kind, path Path) (version, err
 
 // writeOne is write for an operation that answers with one table or view.
 func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path, decide func(*ledger.Tx) (version, error)) (Metadata, error) {
-	v, seq, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []Path{path}, func(tx *ledger.Tx) (version, error) {
+	v, landed, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []Path{path}, func(tx *ledger.Tx) (version, error) {
 		v, err := decide(tx)
 		if err == nil {
 			v.UUID = v.doc.UUID()
@@ -195,7 +195,7 @@ func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path
 		return Metadata{}, err
 	}
 	if v.Seq == 0 {
-		v.Seq = seq
+		v.Seq = landed.Seq
 	}
 	if v.doc != nil {
 		return b.render(v, AllSnapshots), nil
@@ -205,7 +205,7 @@ func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path
 	if v.doc, err = b.open(ctx, kind, v.File); err == nil {
 		return b.render(v, AllSnapshots), nil
 	}
-	newer, err := b.latest(ctx, kind, path)
+	newer, err := b.loadVersion(ctx, kind, path)
 	if err == nil && newer.doc.UUID() != v.UUID {
 		err = fmt.Errorf("another %s now has the name", kind)
 	}

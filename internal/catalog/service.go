@@ -11,6 +11,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/maypok86/otter/v2"
+
 	"github.com/tarncatalog/tarn/internal/cluster"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -39,7 +41,7 @@ type Service struct {
 	ledger    *ledger.Ledger
 	metadata  *metadataCache
 	areas     sync.Map // a catalog's warehouse to its *warehouse.Area
-	lines     sync.Map // a catalog's Name to its catalogLines
+	hints     *otter.Cache[lineHint, [3]store.LineID]
 	janitor   janitor
 	member    *cluster.Member
 
@@ -73,6 +75,7 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	}
 	opts.Ledger.Node = opts.Node.Name
 	svc := &Service{opts: opts, exclusive: s.Exclusive(), ledger: ledger.New(s, opts.Ledger), metadata: newMetadataCache(), stop: func() {}}
+	svc.hints = otter.Must(&otter.Options[lineHint, [3]store.LineID]{MaximumSize: 10_000})
 	svc.janitor = janitor{svc}
 	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)
 	_, err := svc.area(opts.Warehouse)

@@ -25,15 +25,16 @@ type queue struct {
 	flushing bool
 }
 
+// pending is one write, and those that are chained to it.
 type pending struct {
-	write   *store.Write
-	done    chan struct{}
-	outcome store.Outcome
-	err     error
+	writes   []*store.Write
+	done     chan struct{}
+	outcomes []store.Outcome
+	err      error
 }
 
-func (ln *line) enqueue(w *store.Write) *pending {
-	p := &pending{write: w, done: make(chan struct{})}
+func (ln *line) enqueue(writes ...*store.Write) *pending {
+	p := &pending{writes: writes, done: make(chan struct{})}
 	q := &ln.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -68,9 +69,9 @@ func (q *queue) take() []*pending {
 // flush commits a batch. The cursor moves, or is put in doubt, before any writer
 // hears the verdict, so whoever then reads sees the write.
 func (ln *line) flush(batch []*pending) {
-	writes := make([]*store.Write, len(batch))
-	for i, p := range batch {
-		writes[i] = p.write
+	writes := make([]*store.Write, 0, len(batch))
+	for _, p := range batch {
+		writes = append(writes, p.writes...)
 	}
 	ln.opts.Metrics.BatchSize.Observe(float64(len(batch)))
 	outcomes, err := ln.store.Append(context.Background(), ln.id, writes)
@@ -89,9 +90,9 @@ func (ln *line) flush(batch []*pending) {
 		ln.doubts.Add(1)
 		err = fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
-	for i, p := range batch {
+	for _, p := range batch {
 		if p.err = err; err == nil {
-			p.outcome = outcomes[i]
+			p.outcomes, outcomes = outcomes[:len(p.writes)], outcomes[len(p.writes):]
 		}
 		close(p.done)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // The cache holds, for some keys, the newest row at or past the line's cursor,
-// tombstones and absences included. Such a row is therefore right for every
+// tombstones, absences and inherited rows included. Such a row is therefore right for every
 // snapshot from its own commit up to the cursor.
 type cacheKey struct {
 	line       store.LineID
@@ -52,7 +52,7 @@ func (ln *line) get(ctx context.Context, at *cursor, key store.Key) (*Entry, err
 	if newest != nil && newest.Seq <= at.Seq {
 		return newest, nil
 	}
-	row, err := ln.store.Get(ctx, ln.id, at.Seq, key)
+	row, err := ln.read(ctx, at, key)
 	return &Entry{Row: row}, err
 }
 
@@ -67,7 +67,7 @@ func (ln *line) fetch(ctx context.Context, generation uint64, key store.Key) (*E
 	ln.fills[key] = append(ln.fills[key], mine)
 	ln.mu.Unlock()
 
-	row, err := ln.store.Get(ctx, ln.id, now.Seq, key)
+	row, err := ln.read(ctx, now, key)
 
 	ln.mu.Lock()
 	defer ln.mu.Unlock()

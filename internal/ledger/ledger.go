@@ -24,6 +24,10 @@ import (
 // other error from Update or Refuse, the write has not landed and never will.
 var ErrUnknownOutcome = errors.New("the outcome of the write is unknown")
 
+// ErrLineChanged reports a write to a line that has been sealed or protected since
+// the caller chose it. The caller should choose again.
+var ErrLineChanged = errors.New("the line has been sealed or protected")
+
 // ErrOverloaded reports a write that was turned away because too many are waiting.
 var ErrOverloaded = errors.New("too many writes are waiting for the database")
 
@@ -108,25 +112,15 @@ func (l *Ledger) Close() {
 // Leases takes leases in this node's name.
 func (l *Ledger) Leases() *lock.Leases { return l.leases }
 
-// CreateLine makes an empty line.
-func (l *Ledger) CreateLine(ctx context.Context) (store.LineID, error) {
-	return l.store.CreateLine(ctx)
-}
-
 // Ping reports whether the store answers.
 func (l *Ledger) Ping(ctx context.Context) error {
 	_, err := l.store.Heads(ctx, []store.LineID{store.Root})
 	return err
 }
 
-// Claimants returns the live entries, on any line, whose claims overlap dir.
-func (l *Ledger) Claimants(ctx context.Context, dir string) ([]*Entry, error) {
-	claimants, err := l.store.Claimants(ctx, dir)
-	entries := make([]*Entry, len(claimants))
-	for i, c := range claimants {
-		entries[i] = &Entry{Row: c.Row}
-	}
-	return entries, err
+// Claimants returns the keys, in any catalog, whose claims have ever overlapped dir.
+func (l *Ledger) Claimants(ctx context.Context, dir string) ([]store.Claimant, error) {
+	return l.store.Claimants(ctx, dir)
 }
 
 // PendingJobs returns every unfinished job, oldest first.

@@ -35,6 +35,8 @@ type line struct {
 type cursor struct {
 	store.Head
 	generation uint64 // of the cache; a new one forgets the line's entries
+	parent     store.Point
+	bases      []store.Point // the commits that it inherits from, nearest first
 }
 
 func (l *Ledger) line(id store.LineID) *line {
@@ -62,10 +64,18 @@ func (ln *line) advance(ctx context.Context, from, head store.Head) error {
 	if err != nil {
 		return err
 	}
-	if missed == nil || !ln.apply(missed) {
-		ln.restart(from, head)
+	if missed != nil && ln.apply(missed) {
+		return nil
 	}
-	return nil
+	origin, err := ln.Line(ctx, ln.id)
+	if err != nil {
+		return err
+	}
+	bases, err := ln.chain(ctx, origin.Base)
+	if err == nil {
+		ln.restart(from, cursor{Head: head, parent: origin.Parent, bases: bases})
+	}
+	return err
 }
 
 // step is a commit, as far as the cache cares.
@@ -93,19 +103,20 @@ func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) ([]st
 	return steps, nil
 }
 
-// restart empties the cache and puts the cursor at head, unless this node's own
+// restart empties the cache and puts the cursor at next, unless this node's own
 // commits have carried it from from to a later point in the meantime.
-func (ln *line) restart(from, head store.Head) {
+func (ln *line) restart(from store.Head, next cursor) {
 	ln.mu.Lock()
 	defer ln.mu.Unlock()
 	now := ln.cursor.Load()
-	if now.Head != from && now.Seq > head.Seq && head.Seq > from.Seq {
-		head = now.Head
+	if now.Head != from && now.Seq > next.Seq && next.Seq > from.Seq {
+		next.Head = now.Head
 	}
 	if from.Seq > 0 {
 		ln.opts.Metrics.CacheDrops.Inc()
 	}
-	ln.cursor.Store(&cursor{Head: head, generation: now.generation + 1})
+	next.generation = now.generation + 1
+	ln.cursor.Store(&next)
 }
 
 // apply moves the cursor over consecutive commits, and skips those that it has passed.

@@ -71,6 +71,13 @@ func (l *Ledger) Latest(ctx context.Context, id store.LineID) (Snapshot, error) 
 	return l.line(id).snapshot(ctx, l.clock())
 }
 
+// Current is Latest, with the writes that are durable and not yet acknowledged too. It is for
+// a caller that has heard of one from the store.
+func (l *Ledger) Current(ctx context.Context, id store.LineID) (Snapshot, error) {
+	l.line(id).doubts.Add(1)
+	return l.Latest(ctx, id)
+}
+
 func (ln *line) snapshot(ctx context.Context, horizon time.Duration) (Snapshot, error) {
 	if int64(horizon)-ln.used.Load() > int64(time.Second) {
 		ln.used.Store(int64(horizon))
@@ -87,7 +94,25 @@ func (ln *line) snapshot(ctx context.Context, horizon time.Duration) (Snapshot, 
 	return Snapshot{ln, ln.cursor.Load()}, nil
 }
 
-// Seq is the commit that the snapshot reads.
+// At returns a snapshot of any commit.
+func (l *Ledger) At(ctx context.Context, p store.Point) (Snapshot, error) {
+	ln := l.line(max(p.Line, store.Root)) // The root line inherits nothing, so at 0 it is the empty commit.
+	s, err := ln.snapshot(ctx, l.horizon(ctx))
+	if err == nil && s.at.Seq < p.Seq {
+		s, err = l.Current(ctx, ln.id)
+	}
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if s.at.Seq < p.Seq {
+		return Snapshot{}, fmt.Errorf("commit %s is no longer in the store", p.ID)
+	}
+	past := *s.at
+	past.Head = store.Head{Seq: p.Seq, ID: p.ID}
+	return Snapshot{ln, &past}, nil
+}
+
+// Seq is the number of the line's own last commit in the snapshot.
 func (s Snapshot) Seq() store.Seq { return s.at.Seq }
 
 // Get returns the entry at key, or nil.
@@ -99,7 +124,18 @@ func (s Snapshot) Get(ctx context.Context, key store.Key) (*Entry, error) {
 	return entry.orNil(), nil
 }
 
-// List returns a page of entries in bytewise order of name.
-func (s Snapshot) List(ctx context.Context, q store.Query) ([]store.Row, error) {
-	return s.line.store.List(ctx, s.line.id, s.at.Seq, q)
+// Last returns the entry that was at key before its latest deletion on this line, or nil.
+func (s Snapshot) Last(ctx context.Context, key store.Key) (*Entry, error) {
+	now, err := s.line.get(ctx, s.at, key)
+	if err != nil || !now.Dead || now.Seq == 0 {
+		return nil, err
+	}
+	past := *s.at
+	past.Seq = now.Seq - 1
+	return Snapshot{s.line, &past}.Get(ctx, key)
+}
+
+// Point is the commit that the snapshot reads. For a line with no commit of its own, that is its parent.
+func (s Snapshot) Point() store.Point {
+	return store.Line{ID: s.line.id, Origin: store.Origin{Parent: s.at.parent}, Head: s.at.Head}.Tip()
 }

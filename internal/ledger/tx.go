@@ -2,7 +2,8 @@ package ledger
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -13,21 +14,55 @@ import (
 // changes, and records each read as a check that the commit must pass.
 type Tx struct {
 	snapshot Snapshot
-	write    store.Write
+	req      Request
+	write    store.Write // what belongs to the transaction as a whole: checks, jobs, fences and receipt
 	checked  map[store.Check]bool
-	staged   map[store.Key]int // index into write.Changes
+	commits  []*draft // the last is the one being made
+	staged   map[store.Key]store.Row
 	onAbort  []func()
 	onCommit []func()
 }
 
-func newTx(snapshot Snapshot) *Tx {
-	return &Tx{
+func newTx(snapshot Snapshot, req Request) *Tx {
+	tx := &Tx{
 		snapshot: snapshot,
+		req:      req,
 		write:    store.Write{Base: snapshot.at.Head},
 		checked:  map[store.Check]bool{},
-		staged:   map[store.Key]int{},
+		staged:   map[store.Key]store.Row{},
+	}
+	tx.NextCommit()
+	return tx
+}
+
+// Snapshot is the state that the attempt began with. Reading it records no check.
+func (tx *Tx) Snapshot() Snapshot { return tx.snapshot }
+
+// Watch makes the write land only if nobody has written these keys since its snapshot.
+func (tx *Tx) Watch(keys ...store.Key) {
+	for _, key := range keys {
+		tx.require(store.Check{Kind: store.Unchanged, Key: key})
 	}
 }
+
+// Peek returns the live rows at keys, this Tx's changes included. It records no check.
+func (tx *Tx) Peek(ctx context.Context, keys []store.Key) (map[store.Key]store.Row, error) {
+	rows, err := tx.snapshot.GetMany(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if row, staged := tx.staged[key]; row.Dead {
+			delete(rows, key)
+		} else if staged {
+			rows[key] = row
+		}
+	}
+	return rows, nil
+}
+
+// Staged returns the keys that this Tx has put or deleted.
+func (tx *Tx) Staged() []store.Key { return slices.Collect(maps.Keys(tx.staged)) }
 
 func (tx *Tx) require(check store.Check) {
 	if !tx.checked[check] {
@@ -39,10 +74,10 @@ func (tx *Tx) require(check store.Check) {
 // Get returns the entry at key, or nil. The write lands only if nobody has
 // written that key since. An entry that this Tx has put has Seq 0.
 func (tx *Tx) Get(ctx context.Context, key store.Key) (*Entry, error) {
-	if i, ok := tx.staged[key]; ok {
-		return (&Entry{Row: tx.write.Changes[i].Row}).orNil(), nil
+	if row, ok := tx.staged[key]; ok {
+		return (&Entry{Row: row}).orNil(), nil
 	}
-	tx.require(store.Check{Kind: store.Unchanged, Key: key})
+	tx.Watch(key)
 	return tx.snapshot.Get(ctx, key)
 }
 
@@ -76,50 +111,43 @@ func (tx *Tx) Parent(ctx context.Context, key store.Key) (*Entry, error) {
 	return entry, nil
 }
 
-// AnyChild returns one of the children that parent had when the attempt began,
-// or nil. The write lands only if that child is alive still, or there are none still.
+// AnyChild returns one of parent's children, as this Tx has left them, or nil.
+// The write lands only if that child is alive still, or there are none still.
 func (tx *Tx) AnyChild(ctx context.Context, parent string) (*store.Row, error) {
-	children, err := tx.snapshot.List(ctx, store.Query{Parent: parent, Limit: 1})
+	deleted := 0
+	for key, row := range tx.staged {
+		if key.Parent == parent && !row.Dead {
+			return &row, nil
+		} else if key.Parent == parent {
+			deleted++
+		}
+	}
+	children, err := tx.snapshot.List(ctx, store.Query{Parent: parent, Limit: deleted + 1})
 	if err != nil {
 		return nil, err
 	}
-	if len(children) == 0 {
-		tx.require(store.Check{Kind: store.Empty, Key: store.Key{Parent: parent}})
-		return nil, nil
+	for _, child := range children {
+		if _, gone := tx.staged[child.Key]; !gone {
+			tx.require(store.Check{Kind: store.Alive, Key: child.Key, ID: child.ID})
+			return &child, nil
+		}
 	}
-	tx.require(store.Check{Kind: store.Alive, Key: children[0].Key, ID: children[0].ID})
-	return &children[0], nil
+	tx.RequireNoNewChild(parent)
+	return nil, nil
 }
 
-// Put writes the entry that row names, with body as its JSON. Claims lists the
-// directories in which it may have files; nil keeps those that the key has.
-func (tx *Tx) Put(row store.Row, body any, claims []string) (err error) {
-	if row.Body, err = json.Marshal(body, json.Deterministic(true)); err != nil {
-		return fmt.Errorf("encode %s %q: %w", row.Kind, row.Name, err)
-	}
-	row.Seq, row.Dead = 0, false
-	tx.stage(store.Change{Row: row, Claims: claims})
-	return nil
+// RequireNoNewChild makes the write land only if parent has no child that was put since its snapshot.
+func (tx *Tx) RequireNoNewChild(parent string) {
+	tx.require(store.Check{Kind: store.Empty, Key: store.Key{Parent: parent}})
 }
 
-// Delete removes the entry at key.
-func (tx *Tx) Delete(key store.Key) {
-	tx.stage(store.Change{Row: store.Row{Key: key, Dead: true}, Claims: []string{}})
+// RequireHead makes the write land only if no other commit at all has followed its snapshot.
+func (tx *Tx) RequireHead() {
+	tx.Fence(store.Fence{Line: tx.snapshot.line.id, Head: tx.write.Base.Seq, Horizon: store.AnySeq})
 }
 
-func (tx *Tx) stage(change store.Change) {
-	tx.require(store.Check{Kind: store.Unchanged, Key: change.Key}) // No write is blind.
-	i, again := tx.staged[change.Key]
-	if !again {
-		tx.staged[change.Key] = len(tx.write.Changes)
-		tx.write.Changes = append(tx.write.Changes, change)
-		return
-	}
-	if change.Claims == nil {
-		change.Claims = tx.write.Changes[i].Claims
-	}
-	tx.write.Changes[i] = change
-}
+// Fence checks or changes the state of a line along with the commit.
+func (tx *Tx) Fence(f store.Fence) { tx.write.Fences = append(tx.write.Fences, f) }
 
 // PendingJobs returns a subject's unfinished jobs. The write lands only if no job
 // on that subject has been added since.

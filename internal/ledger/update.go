@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/tarncatalog/tarn/internal/lock"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/telemetry"
@@ -17,17 +15,20 @@ import (
 
 // Request describes a write.
 type Request struct {
-	Line    store.LineID
-	Author  string
-	Message string
+	Line store.LineID
+	// Unprotected makes it fail with ErrLineChanged if the line is protected.
+	Unprotected bool
+	Author      string
+	Message     string
 	// Keys are the entries that it means to change. Other writers to them wait, instead of racing.
 	Keys []store.Key
 }
 
 // Result describes a write that landed.
 type Result struct {
-	Seq  store.Seq   // its commit; 0 if it changed nothing
-	Jobs []store.Job // as stored
+	Seq     store.Seq   // its last commit; 0 if it changed nothing
+	Follows string      // the id of the commit before its first; empty for the empty commit
+	Jobs    []store.Job // as stored
 }
 
 // Update runs decide on a snapshot and commits what it put. If something that it
@@ -49,6 +50,9 @@ func (l *Ledger) Update(ctx context.Context, req Request, decide func(*Tx) error
 				l.opts.Metrics.UnknownOutcomes.Inc()
 			}
 			return result, err
+		}
+		if lost.check.Kind == store.LineOpen {
+			return Result{}, ErrLineChanged
 		}
 		delays := l.opts.RetryDelays
 		if len(delays) == 0 || attempts > len(delays)+1 {
@@ -113,7 +117,7 @@ func (l *Ledger) attempt(ctx context.Context, req Request, lease *lock.Lease, de
 	if err != nil {
 		return Result{}, nil, err
 	}
-	tx := newTx(snapshot)
+	tx := newTx(snapshot, req)
 	defer func() {
 		if lost != nil || err != nil && !errors.Is(err, ErrUnknownOutcome) {
 			runAll(tx.onAbort)
@@ -129,46 +133,47 @@ func (l *Ledger) attempt(ctx context.Context, req Request, lease *lock.Lease, de
 		return Result{}, nil, err
 	}
 
-	w := &tx.write
-	if lease != nil {
-		w.Lease = lease.ID
+	writes := tx.writes()
+	if len(writes) == 0 {
+		return Result{}, nil, nil
 	}
-	if len(w.Changes) == 0 && len(w.Jobs) == 0 {
-		// A closure that only read took effect at its snapshot, and has nothing to check.
-		if w.Checks = nil; w.Receipt == nil {
-			return Result{}, nil, nil
-		}
+	first := writes[0]
+	if first.Unprotected = req.Unprotected; lease != nil {
+		first.Lease = lease.ID
 	}
-	w.Header = store.Header{ID: uuid.NewString(), Author: req.Author, Time: time.Now(), Message: req.Message}
-	outcome, err := snapshot.line.commit(ctx, w)
+	outcomes, err := snapshot.line.commit(ctx, writes...)
 	if err != nil {
 		return Result{}, nil, err
 	}
-	if outcome.Failed != nil {
-		return Result{}, tx.lostOn(*outcome.Failed), nil
+	if outcomes[0].Failed != nil {
+		return Result{}, tx.lostOn(*outcomes[0].Failed), nil
 	}
 	lease.Spent()
 	runAll(tx.onCommit)
-	for i, id := range outcome.Jobs {
-		w.Jobs[i].ID = id
+	for i, id := range outcomes[0].Jobs {
+		first.Jobs[i].ID = id
 	}
-	return Result{Seq: outcome.Seq, Jobs: w.Jobs}, nil, nil
+	result := Result{Seq: outcomes[len(outcomes)-1].Seq, Follows: outcomes[0].Follows, Jobs: first.Jobs}
+	if outcomes[0].Seq == 1 {
+		result.Follows = snapshot.at.parent.ID
+	}
+	return result, nil, nil
 }
 
-// commit queues w and waits for its verdict.
-func (ln *line) commit(ctx context.Context, w *store.Write) (store.Outcome, error) {
+// commit queues a chain of writes and waits for the verdict.
+func (ln *line) commit(ctx context.Context, writes ...*store.Write) ([]store.Outcome, error) {
 	if err := context.Cause(ctx); err != nil {
-		return store.Outcome{}, err
+		return nil, err
 	}
 	defer telemetry.Span(ctx, "commit")()
-	p := ln.enqueue(w)
+	p, w := ln.enqueue(writes...), writes[0]
 	select {
 	case <-p.done:
 	case <-ctx.Done():
-		return store.Outcome{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, context.Cause(ctx))
+		return nil, fmt.Errorf("%w: %w", ErrUnknownOutcome, context.Cause(ctx))
 	}
-	if p.err != nil || !p.outcome.Duplicate {
-		return p.outcome, p.err
+	if p.err != nil || !p.outcomes[0].Duplicate {
+		return p.outcomes, p.err
 	}
 	first, err := ln.store.Receipt(ctx, w.Receipt.Scope, w.Receipt.Key)
 	if err == nil && first == nil {
@@ -176,8 +181,8 @@ func (ln *line) commit(ctx context.Context, w *store.Write) (store.Outcome, erro
 	}
 	if err != nil {
 		// This write has not landed, but the caller's first one may have.
-		return store.Outcome{}, fmt.Errorf("%w: read the earlier request's receipt: %w", ErrUnknownOutcome, err)
+		return nil, fmt.Errorf("%w: read the earlier request's receipt: %w", ErrUnknownOutcome, err)
 	}
 	ln.doubts.Add(1) // The answer speaks of a commit, perhaps another node's, that the next read must see.
-	return store.Outcome{}, &DuplicateError{Receipt: first}
+	return nil, &DuplicateError{Receipt: first}
 }

@@ -51,7 +51,7 @@ type Row struct {
 	Body    []byte // JSON
 }
 
-// Head identifies a line's newest commit. It is zero for an empty line.
+// Head identifies a line's newest commit. For an empty line it holds 0 and the line's token.
 type Head struct {
 	Seq Seq
 	ID  string
@@ -63,6 +63,8 @@ type Header struct {
 	Author  string
 	Time    time.Time // kept to the microsecond
 	Message string
+	Merged  Point  // the second parent, if any
+	Details []byte // JSON, or nil
 }
 
 // Commit is one step of a line.
@@ -80,10 +82,10 @@ type Query struct {
 	Limit  int    // at least 1
 }
 
-// Claimant is a live entry that claims a directory.
+// Claimant is a key that has claimed a directory, on any line of one owner.
 type Claimant struct {
-	Line LineID
-	Row  Row
+	Owner LineID
+	Key   Key
 }
 
 // Receipt records the answer to a request, so that a repeat gets the same one.

@@ -26,7 +26,8 @@ var (
 // Store is a database that holds lines of commits. It is safe for concurrent use.
 // Package storetest defines its behaviour.
 type Store interface {
-	Lines
+	Entries
+	History
 	Receipts
 	Jobs
 	Leases
@@ -38,10 +39,8 @@ type Store interface {
 	Close() error
 }
 
-// Lines is the ledger itself.
-type Lines interface {
-	// CreateLine makes an empty line.
-	CreateLine(ctx context.Context) (LineID, error)
+// Entries reads and writes the rows of one line at a time. It knows nothing of what a line inherits.
+type Entries interface {
 	// Heads returns the newest commit of each given line that exists, all as of one moment.
 	Heads(ctx context.Context, lines []LineID) (map[LineID]Head, error)
 	// Log returns up to limit commits that follow after, oldest first, with their rows.
@@ -49,13 +48,15 @@ type Lines interface {
 	// Get returns the newest row for key at or below at. A key that had never
 	// been written by then gives a dead row whose Seq is 0.
 	Get(ctx context.Context, line LineID, at Seq, key Key) (Row, error)
+	// GetMany is Get for several keys. It leaves out those that had never been written.
+	GetMany(ctx context.Context, line LineID, at Seq, keys []Key) (map[Key]Row, error)
 	// List returns the rows that were live at at and match q, in bytewise order of name.
 	List(ctx context.Context, line LineID, at Seq, q Query) ([]Row, error)
 	// Append judges the writes in order, each seeing the winners before it, and
 	// makes the winners durable together. It returns one outcome for each write.
 	Append(ctx context.Context, line LineID, writes []*Write) ([]Outcome, error)
-	// Claimants returns the live entries, on any line, that claim dir, a
-	// directory above it or one below it. dir ends in a slash.
+	// Claimants returns each key, in any catalog, under which an entry has ever claimed
+	// dir, a directory above it or one below it. dir ends in a slash.
 	Claimants(ctx context.Context, dir string) ([]Claimant, error)
 }
 

@@ -10,13 +10,21 @@ type Write struct {
 	Changes []Change // at most one for each key; with none, no commit is made
 	Receipt *Receipt
 	Jobs    []Job
+	Fences  []Fence
+	// Unprotected says that it was decided on the belief that its line is not Protected.
+	Unprotected bool
+	// RaisesHorizon makes its commit the line's Horizon.
+	RaisesHorizon bool
+	// Chained makes it share the fate of the write before it in the batch, unjudged.
+	// That is how several commits land together: the first carries all of their checks.
+	Chained bool
 }
 
 // Change puts or deletes an entry. The store sets the row's Seq.
 type Change struct {
 	Row
-	// Claims replaces the directories in which the entry may have files; each
-	// ends in a slash. Nil keeps the present ones. A tombstone has none.
+	// Claims adds directories in which the entry may have files; each ends in a slash.
+	// A claim outlives its entry, because older commits still hold that.
 	Claims []string
 }
 
@@ -29,7 +37,7 @@ const (
 	Unchanged CheckKind = iota + 1
 	// Alive holds if Key, live at Base with the given ID, is so still. Its body may have changed.
 	Alive
-	// Empty holds if Key.Parent, childless at Base, is so still.
+	// Empty holds if Key.Parent has no live child that was written after Base.
 	Empty
 	// NoNewJob holds if no job on the subject ID is numbered above Job.
 	NoNewJob
@@ -39,6 +47,11 @@ const (
 	// SameHistory holds if Base is still on the line. After a restore or a
 	// failover its number may belong to another commit.
 	SameHistory
+	// LineOpen holds if the write changes no entry, or its line is not sealed, and is
+	// not Protected against it.
+	LineOpen
+	// Fenced holds if each fenced line exists, and is as its Fence says.
+	Fenced
 	// LeaseLive holds if the write has no lease, or one that has not expired.
 	LeaseLive
 	// Unleased holds if no live lease that is earlier than the write's own takes

@@ -10,12 +10,15 @@ import (
 )
 
 const (
-	selectHead = `SELECT head, commit_id FROM lines WHERE id = ?`
-	updateHead = `UPDATE lines SET head = ?, commit_id = ? WHERE id = ?`
+	selectLine   = `SELECT owner, token, head, commit_id, sealed, protected FROM lines WHERE id = ?`
+	raiseHorizon = `UPDATE lines SET horizon = ? WHERE id = ?`
+	fenceHolds   = `SELECT EXISTS (SELECT 1 FROM lines WHERE id = ?1 AND ?2 IN (head, -1) AND ?3 IN (horizon, -1))`
+	applyFence   = `UPDATE lines SET sealed = sealed OR ?, protected = protected OR ? WHERE id = ?`
+	updateHead   = `UPDATE lines SET head = ?, commit_id = ? WHERE id = ?`
 
 	keyWritten   = `SELECT EXISTS (SELECT 1 FROM keys WHERE line = ? AND parent = ? AND name = ? AND seq > ?)`
 	keyReplaced  = `SELECT EXISTS (SELECT 1 FROM keys WHERE line = ? AND parent = ? AND name = ? AND seq > ? AND (dead OR id <> ?))`
-	childExists  = `SELECT EXISTS (SELECT 1 FROM keys INDEXED BY live_keys WHERE line = ? AND parent = ? AND dead = 0)`
+	childExists  = `SELECT EXISTS (SELECT 1 FROM keys INDEXED BY live_keys WHERE line = ? AND parent = ? AND dead = 0 AND seq > ?)`
 	jobAdded     = `SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = ? AND id > ?)`
 	receiptTaken = `SELECT EXISTS (SELECT 1 FROM receipts WHERE scope = ? AND key = ?)`
 
@@ -25,30 +28,20 @@ const (
 	keyLeased    = `SELECT EXISTS (SELECT 1 FROM leases l WHERE line = ? AND parent = ? AND name = ? AND exclusive
 		AND expires_ms > ` + now + ` AND NOT EXISTS (SELECT 1 FROM leases WHERE id = ? AND epoch <= l.epoch))`
 
-	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message) VALUES (?, ?, ?, ?, ?, ?)`
-	insertEntry  = `INSERT INTO entries (line, parent, name, seq, kind, id, creator, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
-	upsertKey    = `INSERT INTO keys (line, parent, name, seq, dead, kind, id) VALUES (?, ?, ?, ?, ?, ?, ?)
+	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message, merged_line, merged_seq, merged_id, details)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	insertEntry = `INSERT INTO entries (line, parent, name, seq, kind, id, creator, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
+	upsertKey   = `INSERT INTO keys (line, parent, name, seq, dead, kind, id) VALUES (?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET seq = excluded.seq, dead = excluded.dead, kind = excluded.kind, id = excluded.id`
-	deleteClaims  = `DELETE FROM claims WHERE line = ? AND parent = ? AND name = ?`
-	insertClaim   = `INSERT OR IGNORE INTO claims (line, parent, name, dir) VALUES (?, ?, ?, ?)`
+	insertClaim   = `INSERT OR IGNORE INTO claims (owner, parent, name, dir) VALUES (?, ?, ?, ?)`
 	insertReceipt = `INSERT INTO receipts (scope, key, fingerprint, result, seq, time_us) VALUES (?, ?, ?, ?, ?, ?)`
 	insertJob     = `INSERT INTO jobs (subject, body) VALUES (?, ?) RETURNING id`
 )
 
 var appendStatements = []string{
-	selectHead, updateHead, keyWritten, keyReplaced, childExists, jobAdded, receiptTaken,
+	selectLine, updateHead, raiseHorizon, fenceHolds, applyFence, keyWritten, keyReplaced, childExists, jobAdded, receiptTaken,
 	commitExists, lineLeased, leaseLive, keyLeased, deleteLease,
-	insertCommit, insertEntry, upsertKey, deleteClaims, insertClaim, insertReceipt, insertJob,
-}
-
-// CreateLine implements store.Store.
-func (s *Store) CreateLine(ctx context.Context) (store.LineID, error) {
-	result, err := s.writer.db.ExecContext(ctx, `INSERT INTO lines DEFAULT VALUES`)
-	if err != nil {
-		return 0, err
-	}
-	id, err := result.LastInsertId()
-	return store.LineID(id), err
+	insertCommit, insertEntry, upsertKey, insertClaim, insertReceipt, insertJob,
 }
 
 // Append implements store.Store. The database's one write lock stands for the line's.
@@ -75,17 +68,20 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 // batch is one transaction. After its first error it runs no more statements,
 // because SQLite may have rolled back, and they would then commit on their own.
 type batch struct {
-	ctx    context.Context
-	pool   *pool
-	tx     *sql.Tx
-	line   store.LineID
-	head   store.Head
-	leased bool // some lease is on the line
-	err    error
+	ctx               context.Context
+	pool              *pool
+	tx                *sql.Tx
+	line              store.LineID
+	head              store.Head
+	owner             store.LineID
+	token             string
+	sealed, protected bool
+	leased            bool // some lease is on the line
+	err               error
 }
 
 func (b *batch) run(writes []*store.Write) []store.Outcome {
-	b.scan(selectHead, []any{b.line}, &b.head.Seq, &b.head.ID)
+	b.scan(selectLine, []any{b.line}, &b.owner, &b.token, &b.head.Seq, &b.head.ID, &b.sealed, &b.protected)
 	if errors.Is(b.err, sql.ErrNoRows) {
 		b.err = fmt.Errorf("line %d: %w", b.line, store.ErrNoLine)
 	}
@@ -93,9 +89,15 @@ func (b *batch) run(writes []*store.Write) []store.Outcome {
 	b.leased = b.exists(lineLeased, b.line)
 	outcomes := make([]store.Outcome, len(writes))
 	for i, w := range writes {
-		if w.Receipt != nil && b.exists(receiptTaken, w.Receipt.Scope, w.Receipt.Key) {
-			outcomes[i].Duplicate = true
-		} else if outcomes[i].Failed = b.failedCheck(w); outcomes[i].Failed == nil {
+		switch out := &outcomes[i]; {
+		case w.Chained && i > 0:
+			out.Duplicate, out.Failed = outcomes[i-1].Duplicate, outcomes[i-1].Failed
+		case w.Receipt != nil && b.exists(receiptTaken, w.Receipt.Scope, w.Receipt.Key):
+			out.Duplicate = true
+		default:
+			out.Failed = b.failedCheck(w)
+		}
+		if !outcomes[i].Duplicate && outcomes[i].Failed == nil {
 			outcomes[i] = b.insert(w)
 		}
 	}
@@ -106,8 +108,22 @@ func (b *batch) run(writes []*store.Write) []store.Outcome {
 }
 
 func (b *batch) failedCheck(w *store.Write) *store.Check {
-	if w.Base.Seq > 0 && w.Base != b.head && !b.exists(commitExists, b.line, w.Base.Seq, w.Base.ID) {
+	known := w.Base == store.Head{} || w.Base == b.head || w.Base == store.Head{ID: b.token}
+	if !known && !b.exists(commitExists, b.line, w.Base.Seq, w.Base.ID) {
 		return &store.Check{Kind: store.SameHistory}
+	}
+	if len(w.Changes) > 0 && (b.sealed || b.protected && w.Unprotected) {
+		return &store.Check{Kind: store.LineOpen}
+	}
+	for _, f := range w.Fences {
+		if f.Line == b.line && f.Head == b.head.Seq {
+			f.Head = store.AnySeq // The line's row learns of its head only when the batch ends.
+		} else if f.Line == b.line && f.Head != store.AnySeq {
+			return &store.Check{Kind: store.Fenced}
+		}
+		if !b.exists(fenceHolds, f.Line, f.Head, f.Horizon) {
+			return &store.Check{Kind: store.Fenced}
+		}
 	}
 	if w.Lease != "" && !b.exists(leaseLive, w.Lease) {
 		return &store.Check{Kind: store.LeaseLive}
@@ -125,7 +141,7 @@ func (b *batch) failedCheck(w *store.Write) *store.Check {
 		case store.Alive:
 			broken = b.exists(keyReplaced, b.line, c.Key.Parent, c.Key.Name, w.Base.Seq, c.ID)
 		case store.Empty:
-			broken = b.exists(childExists, b.line, c.Key.Parent)
+			broken = b.exists(childExists, b.line, c.Key.Parent, w.Base.Seq)
 		case store.NoNewJob:
 			broken = b.exists(jobAdded, c.ID, c.Job)
 		default:
@@ -144,17 +160,23 @@ func (b *batch) insert(w *store.Write) (out store.Outcome) {
 		out.Follows = b.head.ID
 		b.head = store.Head{Seq: b.head.Seq + 1, ID: h.ID}
 		out.Seq = b.head.Seq
-		b.exec(insertCommit, b.line, out.Seq, h.ID, h.Author, h.Time.UnixMicro(), h.Message)
+		b.exec(insertCommit, b.line, out.Seq, h.ID, h.Author, h.Time.UnixMicro(), h.Message,
+			h.Merged.Line, h.Merged.Seq, h.Merged.ID, sql.NullString{String: string(h.Details), Valid: h.Details != nil})
+		if w.RaisesHorizon {
+			b.exec(raiseHorizon, out.Seq, b.line)
+		}
 	}
 	for _, c := range w.Changes {
 		body := sql.NullString{String: string(c.Body), Valid: !c.Dead}
 		b.exec(insertEntry, b.line, c.Parent, c.Name, out.Seq, c.Kind, c.ID, c.Creator, body)
 		b.exec(upsertKey, b.line, c.Parent, c.Name, out.Seq, c.Dead, c.Kind, c.ID)
-		if c.Dead || c.Claims != nil {
-			b.exec(deleteClaims, b.line, c.Parent, c.Name)
-		}
 		for _, dir := range c.Claims {
-			b.exec(insertClaim, b.line, c.Parent, c.Name, dir)
+			b.exec(insertClaim, b.owner, c.Parent, c.Name, dir)
+		}
+	}
+	for _, f := range w.Fences {
+		if f.Seal || f.Protect {
+			b.exec(applyFence, f.Seal, f.Protect, f.Line)
 		}
 	}
 	if r := w.Receipt; r != nil {

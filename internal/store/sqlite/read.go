@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -41,17 +40,15 @@ func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.Line
 func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
 	var log []store.Commit
 	_, err := collect(ctx, s.reader, func(rows *sql.Rows) (struct{}, error) {
-		var h store.Header
-		var micros int64
-		row, err := scanRowAfter(rows, &h.ID, &h.Author, &micros, &h.Message)
+		var h header
+		row, err := scanRowAfter(rows, h.fields()...)
 		if len(log) == 0 || log[len(log)-1].Seq != row.Seq {
-			h.Time = time.UnixMicro(micros).UTC()
-			log = append(log, store.Commit{Header: h, Seq: row.Seq})
+			log = append(log, h.commit(row.Seq))
 		}
 		last := &log[len(log)-1]
 		last.Rows = append(last.Rows, row)
 		return struct{}{}, err
-	}, `SELECT c.id, c.author, c.time_us, c.message, `+rowColumns+`
+	}, `SELECT `+headerColumns+`, `+rowColumns+`
 		FROM commits c JOIN entries e INDEXED BY entries_by_commit ON e.line = c.line AND e.seq = c.seq
 		WHERE c.line = ?1 AND c.seq > ?2 AND c.seq <= ?2 + ?3
 		ORDER BY c.seq, e.parent, e.name`, line, after, limit)
@@ -69,6 +66,22 @@ func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key st
 		return store.Row{Key: key, Dead: true}, err
 	}
 	return rows[0], nil
+}
+
+// GetMany implements store.Store.
+func (s *Store) GetMany(ctx context.Context, line store.LineID, at store.Seq, keys []store.Key) (map[store.Key]store.Row, error) {
+	wanted, err := json.Marshal(keys)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := collect(ctx, s.reader, scanRow, `SELECT `+rowColumns+` FROM json_each(?1) k CROSS JOIN entries e ON e.rowid = (
+		SELECT rowid FROM entries INDEXED BY entries_by_key
+		WHERE line = ?2 AND parent = k.value->>'Parent' AND name = k.value->>'Name' AND seq <= ?3 ORDER BY seq DESC LIMIT 1)`, string(wanted), line, at)
+	found := make(map[store.Key]store.Row, len(rows))
+	for _, row := range rows {
+		found[row.Key] = row
+	}
+	return found, err
 }
 
 // A page's candidates are the first names that are live now and untouched since
@@ -110,12 +123,10 @@ func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, er
 	// "0" follows "/", so the range holds exactly the strings that start with dir.
 	end := dir[:len(dir)-1] + "0"
 	return collect(ctx, s.reader, func(rows *sql.Rows) (c store.Claimant, err error) {
-		c.Row, err = scanRowAfter(rows, &c.Line)
+		err = rows.Scan(&c.Owner, &c.Key.Parent, &c.Key.Name)
 		return c, err
-	}, `SELECT e.line, `+rowColumns+` FROM (
-			SELECT line, parent, name FROM claims INDEXED BY claims_by_dir WHERE dir >= ? AND dir < ?
-			UNION
-			SELECT line, parent, name FROM claims INDEXED BY claims_by_dir WHERE dir IN (SELECT value FROM json_each(?))
-		) c CROSS JOIN keys k USING (line, parent, name) CROSS JOIN entries e USING (line, parent, name, seq)
-		ORDER BY e.line, e.parent, e.name`, dir, end, string(above))
+	}, `SELECT owner, parent, name FROM claims WHERE dir >= ? AND dir < ?
+		UNION
+		SELECT owner, parent, name FROM claims WHERE dir IN (SELECT value FROM json_each(?))
+		ORDER BY owner, parent, name`, dir, end, string(above))
 }

@@ -1,20 +1,39 @@
+-- A line's first commit follows its parent, and it reads what it has not written from its base.
 CREATE TABLE lines (
-    id        INTEGER PRIMARY KEY AUTOINCREMENT,
-    head      INTEGER NOT NULL DEFAULT 0,
-    commit_id TEXT    NOT NULL DEFAULT '',
-    epoch     INTEGER NOT NULL DEFAULT 0 -- of the newest lease
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    owner       INTEGER NOT NULL DEFAULT 0,
+    parent_line INTEGER NOT NULL DEFAULT 0,
+    parent_seq  INTEGER NOT NULL DEFAULT 0,
+    parent_id   TEXT    NOT NULL DEFAULT '',
+    base_line   INTEGER NOT NULL DEFAULT 0,
+    base_seq    INTEGER NOT NULL DEFAULT 0,
+    base_id     TEXT    NOT NULL DEFAULT '',
+    token       TEXT    NOT NULL,
+    head        INTEGER NOT NULL DEFAULT 0,
+    commit_id   TEXT    NOT NULL,
+    sealed      INTEGER NOT NULL DEFAULT 0,
+    protected   INTEGER NOT NULL DEFAULT 0,
+    horizon     INTEGER NOT NULL DEFAULT 0,
+    epoch       INTEGER NOT NULL DEFAULT 0 -- of the newest lease
 ) STRICT;
-INSERT INTO lines (id) VALUES (1);
+CREATE INDEX lines_by_owner ON lines (owner, id);
+INSERT INTO lines (id, token, commit_id) VALUES (1, 'root', 'root');
 
 CREATE TABLE commits (
-    line    INTEGER NOT NULL,
-    seq     INTEGER NOT NULL,
-    id      TEXT    NOT NULL,
-    author  TEXT    NOT NULL,
-    time_us INTEGER NOT NULL,
-    message TEXT    NOT NULL,
+    line        INTEGER NOT NULL,
+    seq         INTEGER NOT NULL,
+    id          TEXT    NOT NULL,
+    author      TEXT    NOT NULL,
+    time_us     INTEGER NOT NULL,
+    message     TEXT    NOT NULL,
+    merged_line INTEGER NOT NULL,
+    merged_seq  INTEGER NOT NULL,
+    merged_id   TEXT    NOT NULL,
+    details     TEXT,
     PRIMARY KEY (line, seq)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX commits_by_id ON commits (id);
+CREATE INDEX merges ON commits (line, seq, merged_line) WHERE merged_line > 0;
 
 -- Every version of every entry. A tombstone has no body.
 CREATE TABLE entries (
@@ -43,15 +62,14 @@ CREATE TABLE keys (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX live_keys ON keys (line, parent, kind, name) WHERE dead = 0;
 
--- Derived: the directories in which each live entry may have files.
+-- Derived: the directories in which the entries at each key of a catalog have ever had files.
 CREATE TABLE claims (
-    line   INTEGER NOT NULL,
+    owner  INTEGER NOT NULL,
     parent TEXT    NOT NULL,
     name   TEXT    NOT NULL,
     dir    TEXT    NOT NULL,
-    PRIMARY KEY (line, parent, name, dir)
+    PRIMARY KEY (dir, owner, parent, name)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX claims_by_dir ON claims (dir);
 
 CREATE TABLE receipts (
     scope       TEXT    NOT NULL,

@@ -1,0 +1,101 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/maintain"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// errBranchedNeighbour reports a table that may share files with the swept one, in a catalog
+// with several refs. Any of its commits may need them.
+var errBranchedNeighbour = errors.New("a catalog with branches or tags has had a table that may share them")
+
+// claimants returns the keys that have claimed anything that overlaps claims, by catalog, and counts them.
+func (s *Service) claimants(ctx context.Context, claims []string) (keys map[store.LineID][]store.Key, count int, err error) {
+	keys = map[store.LineID][]store.Key{}
+	for _, claim := range claims {
+		found, err := s.ledger.Claimants(ctx, claim)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, c := range found {
+			keys[c.Owner] = append(keys[c.Owner], c.Key)
+		}
+		count += len(found)
+	}
+	return keys, count, nil
+}
+
+// neighbours returns the live tables and views, in any catalog, whose claims overlap the given ones.
+func (s *Service) neighbours(ctx context.Context, claims []string) ([]maintain.Neighbour, error) {
+	keys, count, err := s.claimants(ctx, claims)
+	for err == nil {
+		var found []maintain.Neighbour
+		if found, err = s.neighboursAt(ctx, keys, claims); err != nil {
+			break
+		}
+		// A table that was renamed meanwhile was not at its old key, and has claimed a new one.
+		before := count
+		if keys, count, err = s.claimants(ctx, claims); err == nil && count == before {
+			return found, nil
+		}
+	}
+	return nil, err
+}
+
+func (s *Service) neighboursAt(ctx context.Context, keys map[store.LineID][]store.Key, claims []string) (found []maintain.Neighbour, err error) {
+	for control, keys := range keys {
+		rows, err := s.liveRows(ctx, control, keys)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if row.Kind != Table && row.Kind != View {
+				continue
+			}
+			body, err := ledger.Decode[pointer](&ledger.Entry{Row: row})
+			if err != nil {
+				return nil, err
+			}
+			// A claim outlives its entry, so the key may now hold a table that is somewhere else.
+			n := maintain.Neighbour{File: body.File.Location, Checksum: body.File.Checksum, IsTable: row.Kind == Table}
+			if overlap(body.claims(), claims) && !slices.Contains(found, n) {
+				found = append(found, n)
+			}
+		}
+	}
+	return found, nil
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(claim string) bool { return covers(b, claim) }) ||
+		slices.ContainsFunc(b, func(claim string) bool { return covers(a, claim) })
+}
+
+// liveRows reads keys on the one branch of the catalog that has the given control line.
+func (s *Service) liveRows(ctx context.Context, control store.LineID, keys []store.Key) (map[store.Key]store.Row, error) {
+	snapshot, err := s.ledger.Current(ctx, control)
+	if err != nil {
+		return nil, err
+	}
+	refs, err := snapshot.List(ctx, store.Query{Parent: refsParent, Limit: 1})
+	if len(refs) == 0 {
+		return nil, err
+	}
+	// Only the default branch of a catalog that has no other ref is unprotected.
+	ref, err := ledger.Decode[refBody](&ledger.Entry{Row: refs[0]})
+	if err != nil {
+		return nil, err
+	}
+	if refs[0].Kind != BranchRef || ref.Protected {
+		return nil, errBranchedNeighbour
+	}
+	if snapshot, err = s.ledger.Current(ctx, ref.Line); err != nil {
+		return nil, err
+	}
+	return snapshot.GetMany(ctx, keys)
+}

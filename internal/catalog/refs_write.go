@@ -1,0 +1,213 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// RefChange is the result of changing a ref.
+type RefChange struct {
+	Ref Ref `json:"ref"` // as it is now; after a delete, as it was
+	// Protected says that this switched the catalog to CleanupByTarn.
+	Protected bool `json:"protected,omitzero"`
+}
+
+// errHotHorizon reports that a first branch or tag has lost to a commit that raised the horizon.
+var errHotHorizon = errors.New("the horizon keeps moving")
+
+// CreateRef makes a branch or a tag. A catalog's first extra ref switches it to CleanupByTarn.
+func (c Catalog) CreateRef(ctx context.Context, kind RefKind, name string, from Revision) (RefChange, error) {
+	return c.addRef(ctx, "create", name, func(*ledger.Tx) (RefKind, store.Point, error) {
+		p, err := c.latest(ctx, from)
+		return kind, p, err
+	})
+}
+
+// RestoreRef brings back the ref that last had the name, at the commit where it was deleted.
+func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error) {
+	return c.addRef(ctx, "restore", name, func(tx *ledger.Tx) (RefKind, store.Point, error) {
+		entry, err := tx.Snapshot().Last(ctx, refKey(name))
+		if err != nil {
+			return "", store.Point{}, err
+		} else if entry == nil {
+			return "", store.Point{}, refuse(ErrNoRef, "No ref named %s has been deleted", name)
+		}
+		body, err := ledger.Decode[refBody](entry)
+		if err != nil {
+			return "", store.Point{}, err
+		}
+		heads, err := c.heads(ctx, body)
+		if err != nil {
+			return "", store.Point{}, err
+		}
+		return entry.Kind, heads[0], nil
+	})
+}
+
+func (c Catalog) addRef(ctx context.Context, action, name string, start func(*ledger.Tx) (RefKind, store.Point, error)) (RefChange, error) {
+	if err := checkRefName(name); err != nil {
+		return RefChange{}, refuse(ErrInvalid, "Invalid ref name %.300q: %v", name, err)
+	}
+	switches := 0
+	decide := func(tx *ledger.Tx) (done RefChange, err error) {
+		if taken, err := tx.Get(ctx, refKey(name)); err != nil {
+			return done, err
+		} else if taken != nil {
+			return done, refuse(ErrRefExists, "%s already exists: %s", title(taken.Kind), name)
+		}
+		main, body, err := findRef(ctx, tx.Get, c.defaultBranch)
+		if err != nil {
+			return done, err
+		}
+		if done.Protected = !body.Protected; done.Protected {
+			if switches++; switches == 2 {
+				return done, errHotHorizon
+			}
+			// The line is read before the horizon is, so a rise in between fails the fence.
+			line, err := c.svc.ledger.Line(ctx, body.Line)
+			if err != nil {
+				return done, err
+			}
+			if err := protect(tx, main, body, line.Horizon); err != nil {
+				return done, err
+			}
+		}
+		kind, p, err := start(tx)
+		if err != nil {
+			return done, err
+		}
+		done.Ref = c.describe(name, kind, p)
+		event := refEvent{Action: action, Ref: name, Kind: kind, New: commitID(p)}
+		if done.Protected {
+			event.Cleanup = CleanupByTarn
+		}
+		return done, errors.Join(c.setRef(ctx, tx, newRow(refKey(name), kind), p, true), event.record(tx))
+	}
+	done, err := writeRefs(ctx, c, name, decide)
+	if errors.Is(err, errHotHorizon) {
+		// A busy table can raise the horizon at every commit. Switching first stops that.
+		plain := c
+		plain.once = nil
+		if err = plain.SetCleanup(ctx, CleanupByTarn); err == nil {
+			done, err = writeRefs(ctx, c, name, decide)
+			done.Protected = true
+		}
+	} else if err == nil && done.Protected {
+		c.logCleanup(CleanupByTarn)
+	}
+	return done, err
+}
+
+// setRef points a ref at a commit. For a branch that is a new line.
+func (c Catalog) setRef(ctx context.Context, tx *ledger.Tx, row store.Row, p store.Point, protected bool) (err error) {
+	if err := c.checkHorizon(ctx, p); err != nil {
+		return err
+	}
+	body := refBody{Commit: storedPoint(p)}
+	if row.Kind == BranchRef {
+		// If this attempt loses, nothing refers to the line.
+		body = refBody{Protected: protected}
+		if body.Line, err = c.svc.ledger.CreateLine(ctx, c.control, p, protected); err != nil {
+			return err
+		}
+	}
+	return tx.Put(row, body, nil)
+}
+
+// Expected guards a change to a ref. An empty field matches anything.
+type Expected struct {
+	Kind RefKind
+	Head string // a commit's id, or at least its first eight digits
+}
+
+// ResetRef moves a branch or a tag to any commit. The ref-log keeps where it was.
+func (c Catalog) ResetRef(ctx context.Context, name string, expected Expected, to Revision) (RefChange, error) {
+	return writeRefs(ctx, c, name, func(tx *ledger.Tx) (RefChange, error) {
+		entry, body, _, err := c.retire(ctx, tx, name, expected, true)
+		if err != nil {
+			return RefChange{}, err
+		}
+		p, err := c.latest(ctx, to)
+		if err != nil {
+			return RefChange{}, err
+		}
+		event := refEvent{Action: "reset", Ref: name, Kind: entry.Kind, Old: body, New: commitID(p)}
+		return RefChange{Ref: c.describe(name, entry.Kind, p)}, errors.Join(c.setRef(ctx, tx, entry.Row, p, body.Protected), event.record(tx))
+	})
+}
+
+// DeleteRef removes a ref other than the default branch. Its commits stay, and RestoreRef brings it back.
+func (c Catalog) DeleteRef(ctx context.Context, name string, expected Expected) (RefChange, error) {
+	if name == c.defaultBranch {
+		return RefChange{}, refuse(ErrInvalid, "The default branch, %s, cannot be deleted", name)
+	}
+	var retired *refBody
+	done, err := writeRefs(ctx, c, name, func(tx *ledger.Tx) (RefChange, error) {
+		entry, body, head, err := c.retire(ctx, tx, name, expected, false)
+		if err != nil {
+			return RefChange{}, err
+		}
+		tx.Delete(entry.Key)
+		tx.OnCommit(func() { retired = body })
+		return RefChange{Ref: c.describe(name, entry.Kind, head)}, refEvent{Action: "delete", Ref: name, Kind: entry.Kind, Old: body}.record(tx)
+	})
+	if retired != nil { // With no head expected, a commit may have come just before the seal.
+		if heads, err := c.heads(ctx, retired); err == nil {
+			done.Ref.Head = commitID(heads[0])
+		}
+	}
+	return done, err
+}
+
+// retire checks a ref, and seals a branch's line, so that no commit can follow the ref's change and be lost.
+func (c Catalog) retire(ctx context.Context, tx *ledger.Tx, name string, expected Expected, keepHorizon bool) (*ledger.Entry, *refBody, store.Point, error) {
+	entry, body, err := findRef(ctx, tx.Get, name)
+	if err != nil {
+		return nil, nil, store.Point{}, err
+	}
+	if expected.Kind != "" && expected.Kind != entry.Kind {
+		return nil, nil, store.Point{}, refuse(ErrInvalid, "%s is a %s, not a %s", name, entry.Kind, expected.Kind)
+	}
+	head := body.Commit.point()
+	if entry.Kind == BranchRef {
+		line, err := c.svc.ledger.Line(ctx, body.Line)
+		if err != nil {
+			return nil, nil, head, err
+		}
+		fence := store.Fence{Line: line.ID, Head: store.AnySeq, Horizon: store.AnySeq, Seal: true}
+		if head = line.Tip(); expected.Head != "" {
+			fence.Head = line.Head.Seq
+		}
+		if keepHorizon {
+			fence.Horizon = line.Horizon
+		}
+		tx.Fence(fence)
+	}
+	return entry, body, head, checkHead(entry.Kind, name, head, expected.Head)
+}
+
+func checkHead(kind RefKind, name string, head store.Point, expected string) error {
+	switch {
+	case expected == "" || isCommit(head, expected):
+		return nil
+	case !isHash(expected):
+		return refuse(ErrInvalid, "Invalid expected head %.100q: a commit is %d to 64 hexadecimal digits", expected, minHashDigits)
+	}
+	return refuse(ErrStaleHead, "%s %s is at %s, not at the expected %s", title(kind), name, commitID(head), expected)
+}
+
+// writeRefs is write for the control line.
+func writeRefs[T any](ctx context.Context, c Catalog, name string, decide func(*ledger.Tx) (T, error)) (T, error) {
+	req := ledger.Request{Line: c.control, Author: c.author(), Message: fmt.Sprintf("Change ref %s", Path{name})}
+	if checkName(name) == nil {
+		req.Keys = []store.Key{refKey(name)}
+	}
+	value, _, err := transact(ctx, c, c.control, decide, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
+		return c.svc.ledger.Update(ctx, req, attempt)
+	})
+	return value, err
+}

@@ -1,0 +1,63 @@
+package catalog
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// identity is what makes entries of different commits the same entry. For a table or
+// a view it is the id, so its name is one more field: by name, a rename on each side of
+// a merge would leave two tables with one set of files. For a namespace it is the key,
+// so that two branches which each make a namespace have made the same one.
+type identity string
+
+func namespaceAt(key store.Key) identity {
+	return identity("\x00" + key.Parent + "\x00" + key.Name)
+}
+
+// tree is part of a commit: the entries at some set of keys.
+type tree map[identity]*store.Row
+
+func treeOf(rows map[store.Key]store.Row) tree {
+	t := make(tree, len(rows))
+	for key, row := range rows {
+		switch {
+		case key == historyKey:
+		case row.Kind == Namespace:
+			t[namespaceAt(key)] = &row
+		default:
+			t[identity(row.ID)] = &row
+		}
+	}
+	return t
+}
+
+// identities returns those in any of the trees, in order.
+func identities(trees ...tree) []identity {
+	all := map[identity]bool{}
+	for _, t := range trees {
+		for id := range t {
+			all[id] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(all))
+}
+
+// same compares two states of one identity. Nil is absence.
+func same(a, b *store.Row) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Key == b.Key && bytes.Equal(a.Body, b.Body)
+}
+
+func parentKey(key store.Key) (store.Key, bool) {
+	ancestors := key.Ancestors()
+	if len(ancestors) == 0 {
+		return store.Key{}, false
+	}
+	return ancestors[len(ancestors)-1], true
+}
