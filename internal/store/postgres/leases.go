@@ -11,8 +11,10 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
+// OFFSET 0 keeps the planner from joining the whole table to itself.
 const selectLeaseState = `SELECT NOT EXISTS (
-		SELECT FROM tarn.leases mine JOIN tarn.leases other USING (line, parent, name)
+		SELECT FROM tarn.leases mine,
+			LATERAL (SELECT * FROM tarn.leases WHERE line = mine.line AND parent = mine.parent AND name = mine.name OFFSET 0) other
 		WHERE mine.id = $1 AND other.epoch < mine.epoch AND (mine.exclusive OR other.exclusive) AND other.expires > clock_timestamp()
 	), epoch FROM tarn.leases WHERE id = $1 AND expires > clock_timestamp() LIMIT 1`
 

@@ -97,7 +97,12 @@ func prepare(ctx context.Context, config *pgx.ConnConfig) error {
 		return fmt.Errorf("its encoding is %s, and Tarn needs UTF8", encoding)
 	}
 	// A pooler makes up its own process id, and may not carry named statements between backends.
-	if backend != int64(conn.PgConn().PID()) && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+	if backend == int64(conn.PgConn().PID()) {
+		// A named statement keeps its plan, and a table scan that suits a small table ruins a large one.
+		for _, setting := range []string{"enable_seqscan", "enable_bitmapscan", "jit"} {
+			config.RuntimeParams[setting] = "off"
+		}
+	} else if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	return classify(migrate(ctx, conn))

@@ -77,22 +77,27 @@ func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key st
 	return rows[0], nil
 }
 
-// A page's candidates are the first names that are live now and untouched since
-// the snapshot, and every name written since.
-func listQuery(ofKind string) string {
-	return `WITH since AS MATERIALIZED (SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2)
+// A page's candidates are the first names of each kind that are live now and untouched
+// since the snapshot, and every name written since.
+func listQuery(kinds string) string {
+	return `WITH RECURSIVE kinds (kind) AS (` + kinds + `),
+		since AS MATERIALIZED (SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2)
 		SELECT ` + rowColumns + ` FROM (
-			(SELECT name FROM tarn.keys WHERE line = $1 AND parent = $3 AND NOT dead AND name > $4 AND seq <= $2 AND ` + ofKind + `
-				ORDER BY name LIMIT $5)
+			SELECT name FROM kinds, LATERAL (SELECT name FROM tarn.keys WHERE line = $1 AND parent = $3 AND NOT dead
+				AND kind = kinds.kind AND name > $4 AND seq <= $2 ORDER BY name LIMIT $5) page
 			UNION
 			SELECT name FROM since WHERE parent = $3 AND name > $4
 		) k, LATERAL (` + newestRow("$3", "k.name") + `) e
-		WHERE e.body IS NOT NULL AND ` + ofKind + ` ORDER BY e.name LIMIT $5`
+		WHERE e.body IS NOT NULL AND $6 IN ('', e.kind) ORDER BY e.name LIMIT $5`
 }
 
+const liveKinds = `SELECT kind FROM tarn.keys WHERE line = $1 AND parent = $3 AND NOT dead`
+
 var (
-	listOneKind  = listQuery("kind = $6")
-	listAllKinds = listQuery("$6 = ''")
+	listOneKind = listQuery(`SELECT $6::text`)
+	// Stepping from kind to kind keeps to the index of live keys, however many have been dropped.
+	listAllKinds = listQuery(`(` + liveKinds + ` ORDER BY kind LIMIT 1) UNION ALL
+		SELECT (` + liveKinds + ` AND kind > kinds.kind ORDER BY kind LIMIT 1) FROM kinds WHERE kind IS NOT NULL`)
 )
 
 // List implements store.Store.
@@ -111,10 +116,13 @@ func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, er
 	return collect(ctx, s, func(row pgx.CollectableRow) (c store.Claimant, err error) {
 		c.Row, err = scanRowAfter(row, &c.Line)
 		return c, err
-	}, `SELECT e.line, `+rowColumns+` FROM (
+	}, `WITH found AS MATERIALIZED (
 			SELECT line, parent, name FROM tarn.claims WHERE dir >= $1 AND dir < $2
-			UNION
+			UNION ALL
 			SELECT line, parent, name FROM tarn.claims WHERE dir = ANY ($3)
-		) c JOIN tarn.keys k USING (line, parent, name) JOIN tarn.entries e USING (line, parent, name, seq)
+		) SELECT e.line, `+rowColumns+` FROM (SELECT DISTINCT * FROM found) c, LATERAL (
+			SELECT * FROM tarn.entries WHERE line = c.line AND parent = c.parent AND name = c.name
+			AND seq = (SELECT seq FROM tarn.keys WHERE line = c.line AND parent = c.parent AND name = c.name) LIMIT 1
+		) e
 		ORDER BY e.line, e.parent, e.name`, dir, end, store.DirsAbove(dir))
 }

@@ -50,11 +50,12 @@ BEGIN
             SELECT seq > base AND (dead OR id <> c->>'id') INTO broken
             FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name';
         WHEN 'empty' THEN
-            SELECT true INTO broken FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND NOT dead LIMIT 1;
+            SELECT true INTO broken FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND NOT dead
+            ORDER BY kind, name LIMIT 1; -- The order picks the index that has no dead keys.
         WHEN 'no-new-job' THEN
             -- The job may come from another line, so this line's lock does not cover it.
             PERFORM pg_advisory_xact_lock(1952543342, hashtext(c->>'id'));
-            SELECT true INTO broken FROM tarn.jobs WHERE subject = c->>'id' AND id > (c->>'job')::bigint LIMIT 1;
+            SELECT true INTO broken FROM tarn.jobs WHERE subject = c->>'id' AND id + 0 > (c->>'job')::bigint LIMIT 1; -- "+ 0" rules out a walk by id.
         END CASE;
         IF broken THEN RETURN jsonb_build_object('failed', 'check', 'index', i); END IF;
     END LOOP;
