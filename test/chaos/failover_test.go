@@ -22,7 +22,7 @@ import (
 
 const (
 	writersPerNode = 6
-	writesPerPhase = 100 // acknowledged by each node before the crash, and again after it
+	writesPerPhase = 25 // of each kind, acknowledged by each node before the crash, and again after it
 	sharedTable    = "shared"
 )
 
@@ -30,6 +30,7 @@ const (
 type write struct {
 	name           string
 	node           *node
+	shared         bool
 	request        harness.Request
 	sent, answered time.Time
 	reply          harness.Reply
@@ -41,13 +42,14 @@ type journal struct {
 	writes []*write
 }
 
-// send makes the nth write of a writer. Both kinds come with a key and without.
-func (j *journal) send(to *node, writer string, n int) *write {
-	w := &write{name: fmt.Sprintf("%s-%s-%d", to.name, writer, n), node: to}
-	if w.request = harness.CreateTable(w.name, map[string]string{}); n%2 == 1 {
+// send makes the nth write of a writer. A writer keeps to one kind, so that a wait
+// for the shared table does not pass for the whole node's.
+func (j *journal) send(to *node, writer, n int) *write {
+	w := &write{name: fmt.Sprintf("%s-%d-%d", to.name, writer, n), node: to, shared: writer%2 == 1}
+	if w.request = harness.CreateTable(w.name, map[string]string{}); w.shared {
 		w.request = post(harness.LoadTable(sharedTable).Path, setProperties(map[string]string{w.name: "set"}))
 	}
-	if n%4 >= 2 {
+	if n%2 == 1 {
 		w.request.Key = uuid.NewString()
 	}
 	w.sent = time.Now()
@@ -59,12 +61,12 @@ func (j *journal) send(to *node, writer string, n int) *write {
 	return w
 }
 
-// acknowledged returns when a node acknowledged each write that was sent to it after since.
-func (j *journal) acknowledged(by *node, since time.Time) (times []time.Time) {
+// acknowledged returns when a node acknowledged each write of one kind that was sent to it after since.
+func (j *journal) acknowledged(by *node, shared bool, since time.Time) (times []time.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, w := range j.writes {
-		if w.node == by && w.reply.OK() && w.sent.After(since) {
+		if w.node == by && w.shared == shared && w.reply.OK() && w.sent.After(since) {
 			times = append(times, w.answered)
 		}
 	}
@@ -100,7 +102,9 @@ func TestFailover(t *testing.T) {
 	defer stop()
 	awaitWrites := func(since time.Time) {
 		for _, n := range nodes {
-			must(t, await(t.Context(), n.name+" to acknowledge writes", func() bool { return len(j.acknowledged(n, since)) >= writesPerPhase }))
+			must(t, await(t.Context(), n.name+" to acknowledge writes", func() bool {
+				return min(len(j.acknowledged(n, false, since)), len(j.acknowledged(n, true, since))) >= writesPerPhase
+			}))
 		}
 	}
 	awaitWrites(time.Time{})
@@ -109,7 +113,7 @@ func TestFailover(t *testing.T) {
 	primary.Crash()
 	dead := time.Now()
 	for _, n := range nodes {
-		if w := j.send(n, "outage", 0); w.reply.Status != http.StatusServiceUnavailable {
+		if w := j.send(n, writersPerNode, 0); w.reply.Status != http.StatusServiceUnavailable {
 			t.Errorf("with no primary, %s answered %d %s; want 503", n.name, w.reply.Status, w.reply.Body)
 		}
 	}
@@ -120,9 +124,11 @@ func TestFailover(t *testing.T) {
 	stop()
 
 	for _, n := range nodes {
-		first := slices.MinFunc(j.acknowledged(n, dead), time.Time.Compare)
-		t.Logf("%s acknowledged a new write %v after the kill, %v after promotion was asked for",
-			n.name, first.Sub(killed).Round(time.Millisecond), first.Sub(asked).Round(time.Millisecond))
+		for _, shared := range []bool{false, true} {
+			first := slices.MinFunc(j.acknowledged(n, shared, dead), time.Time.Compare)
+			t.Logf("%s acknowledged a new write%s %v after the kill, %v after promotion was asked for", n.name,
+				when(shared, " to the contended table"), first.Sub(killed).Round(time.Millisecond), first.Sub(asked).Round(time.Millisecond))
+		}
 	}
 	// A node's cache could hold what the standby lacks, so the judge is a node that has none.
 	j.audit(t, nodes, startNode(t, nodeCount+1, store, warehouse))
@@ -134,8 +140,8 @@ func (j *journal) startWriters(ctx context.Context, nodes []*node) (stop func())
 	for _, to := range nodes {
 		for writer := range writersPerNode {
 			writers.Go(func() {
-				for n := writer; ctx.Err() == nil; n++ {
-					if !j.send(to, fmt.Sprint(writer), n).reply.OK() {
+				for n := 0; ctx.Err() == nil; n++ {
+					if !j.send(to, writer, n).reply.OK() {
 						_ = pause(ctx, backoff)
 					}
 				}

@@ -29,12 +29,12 @@ var mix = []struct {
 	weight int
 }{
 	{action{create, namespace}, 6}, {action{drop, namespace}, 6}, {action{alter, namespace}, 1},
-	{action{load, namespace}, 2}, {action{head, namespace}, 1}, {action{list, namespace}, 1},
+	{action{load, namespace}, 5}, {action{head, namespace}, 3}, {action{list, namespace}, 1},
 	{action{create, table}, 4}, {action{drop, table}, 5}, {action{alter, table}, 4},
-	{action{load, table}, 14}, {action{head, table}, 3}, {action{list, table}, 2},
+	{action{load, table}, 24}, {action{head, table}, 6}, {action{list, table}, 2},
 	{action{rename, table}, 2}, {action{move, table}, 3}, {action{appendTo, table}, 5}, {action{transact, table}, 6},
 	{action{create, view}, 2}, {action{drop, view}, 5}, {action{alter, view}, 2},
-	{action{load, view}, 6}, {action{head, view}, 2}, {action{list, view}, 1},
+	{action{load, view}, 10}, {action{head, view}, 4}, {action{list, view}, 1},
 	{action{rename, view}, 3}, {action{move, view}, 4},
 }
 

@@ -18,9 +18,9 @@ const (
 	// commitSQL is in the one pipeline that commits a batch.
 	commitSQL = "tarn.append_1"
 	// maxCalm is the most operations between faults. It keeps a long run's dead time in proportion.
-	maxCalm = 4000
+	maxCalm = 6000
 	// strayCuts is the share of commits that are cut at all times, so that cuts meet the other faults.
-	strayCuts = 0.002
+	strayCuts = 0.001
 )
 
 // nemesis causes one fault at a time.

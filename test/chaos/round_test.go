@@ -19,7 +19,7 @@ import (
 
 const (
 	nodeCount      = 3
-	laneCount      = 8
+	laneCount      = 16
 	clientsPerLane = 4
 )
 
