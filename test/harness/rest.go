@@ -17,6 +17,7 @@ type Request struct {
 	Path   string
 	Body   any    // sent as JSON, unless it is nil
 	Key    string // its Idempotency-Key, if any
+	Tag    string // its If-None-Match, if any
 }
 
 // Reply is a whole answer.
@@ -47,6 +48,9 @@ func (p *Process) Send(r Request) (Reply, error) {
 	req.Header.Set("Content-Type", "application/json")
 	if r.Key != "" {
 		req.Header.Set("Idempotency-Key", r.Key)
+	}
+	if r.Tag != "" {
+		req.Header.Set("If-None-Match", r.Tag)
 	}
 	resp, err := client.Do(req)
 	if err != nil {
