@@ -2,6 +2,7 @@
 
 PYTHON   ?= python3
 FUZZTIME ?= 30s
+TIMEOUT  ?= 30m
 
 GOLANGCI_VERSION := v2.15.0
 ICEBERG_VERSION  := 1.12.0
@@ -10,6 +11,7 @@ GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 VENV     := .tools/venv
 PY       := $(VENV)/bin/python
 KIT_JARS := .tools/jars/kit/.done .tools/jars/kit-newest/.done
+CLUSTERS := ./test/cluster ./test/chaos
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
 
@@ -28,8 +30,8 @@ mvn --batch-mode --quiet --file $< $(1) -DoutputDirectory='$(CURDIR)/$(@D)' \
 endef
 
 .DEFAULT_GOAL := help
-.PHONY: help build test lint lint-go lint-python verify test-go test-differential test-clients test-kit \
-	fuzz bench tools clean need-go need-cc need-python need-java need-curl
+.PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-differential \
+	test-clients test-kit test-kit-cluster soak fuzz bench postgres tools clean need-go need-cc need-python need-java need-curl
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -38,13 +40,16 @@ build: need-go ## Build bin/tarn, without cgo
 	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
 
 test: need-go need-cc need-python need-java need-curl \
-	lint verify test-go test-differential test-clients test-kit
-test: ## Install the tools, then run every check and test below
+	lint verify test-go test-cluster test-differential test-clients test-kit test-kit-cluster
+test: ## Install the tools, then run lint, verify and every test- target below
+
+test-full: ## Run all of that on PostgreSQL 15 to 18, not only the oldest and newest
+	TARN_TEST_POSTGRES=all $(MAKE) test
 
 lint: lint-go lint-python ## Run both linters
 
 lint-go: $(GOLANGCI) ## Check Go with golangci-lint
-	$(GOLANGCI) run ./...
+	$(GOLANGCI) run --build-tags differential,kit ./...
 
 lint-python: $(VENV)/.done ## Check Python with ruff and mypy
 	$(PY) -m ruff check $(PY_FILES)
@@ -55,8 +60,13 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	go mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
-test-go: need-go need-cc need-curl ## Run the Go tests under the race detector
-	CGO_ENABLED=1 go test -race ./...
+test-go: need-go need-cc need-curl postgres ## Run the Go tests, except the clusters', under the race detector
+	CGO_ENABLED=1 go test -race -timeout $(TIMEOUT) $$(go list ./... | grep -v $(CLUSTERS:.%=-e '%$$'))
+
+# Each of these packages fills a small machine, so they take turns. What they test is
+# the real binary, which the race detector would not see into.
+test-cluster: need-go postgres ## Race, kill and freeze real nodes on one PostgreSQL
+	go test -p 1 -timeout $(TIMEOUT) $(CLUSTERS)
 
 test-differential: need-go need-java ## Compare the metadata engine with Iceberg's Java library
 	go test -count=1 -tags differential ./test/differential/
@@ -66,6 +76,12 @@ test-clients: build $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Sp
 
 test-kit: build $(KIT_JARS) | need-python ## Run Iceberg's REST Compatibility Kit (URL= names a running server)
 	PYTHONPATH=test $(PYTHON) -m kit.run $(if $(URL),--url '$(URL)')
+
+test-kit-cluster: need-go postgres $(KIT_JARS) | need-python ## Run the kit through a round-robin proxy over two nodes
+	PYTHON='$(PYTHON)' go test -count=1 -timeout $(TIMEOUT) -v -tags kit -run Kit ./test/cluster
+
+soak: need-go postgres ## Check a million random operations, under faults, for linearizability
+	go test -count=1 -timeout 0 -v ./test/chaos -run Linearizable -args -operations=1000000
 
 fuzz: need-go ## Run each fuzz target for FUZZTIME
 	@set -e; packages=$$(go list ./...); for package in $$packages; do \
@@ -79,7 +95,10 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 bench: need-go ## Run the benchmarks
 	go run ./bench
 
-tools: $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) ## Only install the tools
+postgres: ## Only install PostgreSQL and PgBouncer for the tests
+	@sh test/pgtest/install.sh .tools
+
+tools: postgres $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) ## Only install the tools
 
 clean: ## Remove bin/ and .tools/
 	rm -rf bin .tools
