@@ -69,6 +69,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newNamespaceCommand(g),
 		newTableCommand(g),
 		newViewCommand(g),
+		newNodesCommand(g),
 		newVersionCommand(g),
 	)
 	root.InitDefaultCompletionCmd()

@@ -23,7 +23,12 @@ func newServeCommand() *cobra.Command {
 
 Each flag is also a variable, as in TARN_ALLOW_LOCATION, and a key in the
 --config file. A flag beats a variable, which beats the file.`,
-		Args: arguments,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && settings.IsURL(args[0]) { // It may hold a password, so it is not quoted.
+				return withHint(usagef("unexpected URL"), "A database's URL goes after --store.")
+			}
+			return arguments(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			warnings, err := settings.Fill(flags, os.Environ())
 			if err != nil {

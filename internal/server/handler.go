@@ -1,11 +1,9 @@
 package server
 
 import (
-	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
@@ -13,35 +11,70 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/trace"
 
-	"github.com/tarncatalog/tarn/internal/api/icebergrest"
+	"github.com/tarncatalog/tarn/internal/api/admin"
+	"github.com/tarncatalog/tarn/internal/api/wire"
 )
 
 const requestIDHeader = "X-Request-Id"
 
-// ServeHTTP gives each request an id, answers it, and logs it.
+// statusClientLeft stands, in metrics and traces, for a failure after the client
+// had gone. A client's impatience must not look like a fault of the node's.
+const statusClientLeft = 499
+
+// api is a family of routes.
+type api interface {
+	Serve(http.ResponseWriter, *http.Request) (operation string, err error)
+	Operation(*http.Request) string
+}
+
+// ServeHTTP gives each request an id, answers it, and then times, traces and logs it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	start, id := time.Now(), requestID(r)
+	start, id, probe := time.Now(), requestID(r), isProbe(r)
 	w.Header()[requestIDHeader] = []string{id}
 	if s.stopping.Load() {
+		// Closing an idle connection could lose a request that is already on its way.
 		w.Header().Set("Connection", "close")
 	}
-	reply := &recorder{ResponseWriter: w}
-	err := s.answer(reply, r)
-
-	level := slog.LevelInfo
-	if reply.status >= http.StatusInternalServerError && r.Context().Err() == nil {
-		level = slog.LevelError
-	} else if r.URL.Path == "/healthz" || r.URL.Path == "/readyz" {
-		level = slog.LevelDebug
+	to := s.iceberg
+	if admin.Owns(r) {
+		to = s.admin
 	}
+	var span trace.Span
+	if s.traces != nil && !probe {
+		ctx, begun := s.traces.Begin(r, to.Operation(r), id)
+		r, span = r.WithContext(ctx), begun
+	}
+	reply := &recorder{ResponseWriter: w}
+	operation, err := s.answer(to, reply, r)
+	now := time.Now()
+
+	status := reply.status
+	if status >= http.StatusInternalServerError && r.Context().Err() != nil {
+		status = statusClientLeft
+	}
+	if !probe {
+		if operation == "" {
+			operation = to.Operation(r)
+		}
+		s.metrics.Requests.Observe(operation, status, now.Sub(start))
+	}
+	if isOverload(err) {
+		s.metrics.Refused.Inc()
+	}
+	if span != nil {
+		s.traces.End(span, status)
+	}
+	level, err := s.severity(r, reply.status, err)
 	if logs := s.log.Handler(); logs.Enabled(r.Context(), level) {
 		// Headers, queries and bodies stay out: they may hold secrets.
-		now := time.Now()
 		record := slog.NewRecord(now, level, "request", 0)
 		record.AddAttrs(slog.String("request_id", id), slog.String("method", r.Method), slog.String("path", r.URL.EscapedPath()),
 			slog.Int("status", reply.status), slog.Int64("duration_us", now.Sub(start).Microseconds()))
+		if span != nil {
+			record.AddAttrs(slog.String("trace_id", span.SpanContext().TraceID().String()))
+		}
 		if err != nil {
 			record.AddAttrs(slog.String("error", err.Error()))
 		}
@@ -49,49 +82,31 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) answer(w *recorder, r *http.Request) (err error) {
+// answer returns no operation for a request that its API did not see through.
+func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 			if w.status == 0 {
-				icebergrest.SendError(w, http.StatusInternalServerError, "ServiceFailureException", "Tarn failed; its log has the cause under this request's id")
+				wire.Errorf(http.StatusInternalServerError, "ServiceFailureException", seeLog).Send(w)
 			}
 		}
 	}()
 	if err := s.guard.check(r); err != nil {
-		icebergrest.SendError(w, http.StatusForbidden, "ForbiddenException", err.Error())
-		return err
+		wire.Errorf(http.StatusForbidden, "ForbiddenException", "%v", err).Send(w)
+		return "", err
 	}
-	switch r.URL.Path {
-	case "/healthz":
-		return sendHealth(w, nil)
-	case "/metrics":
-		promhttp.HandlerFor(s.metrics.Registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
-		return nil
-	case "/readyz":
-		if s.stopping.Load() {
-			http.Error(w, "the node is stopping", http.StatusServiceUnavailable)
-			return nil
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-		defer cancel()
-		return sendHealth(w, s.catalogs.Ping(ctx))
+	if isProbe(r) {
+		return "", s.answerProbe(w, r)
 	}
 	if !s.store.Exclusive() {
 		r = r.WithContext(s.catalogs.Begin(r.Context()))
 	}
-	return s.iceberg.Serve(w, r)
-}
-
-func sendHealth(w http.ResponseWriter, err error) error {
-	if err != nil {
-		http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
-		return err
+	operation, admitted, err := s.admission.serve(to, w, r)
+	if !admitted {
+		wire.Failure(err, s.explain).Send(w)
 	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.WriteHeader(http.StatusOK)
-	_, _ = io.WriteString(w, "ok\n")
-	return nil
+	return operation, err
 }
 
 // requestID keeps the id that a proxy or a client chose, if it is short and plain.

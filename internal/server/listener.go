@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/tarncatalog/tarn/internal/api/icebergrest"
+	"github.com/tarncatalog/tarn/internal/api/wire"
 )
 
 // net/http refuses a request that it cannot parse, such as one with a bare "%" in a
@@ -41,7 +41,7 @@ func (c shapingConn) Write(p []byte) (int, error) {
 	if status == http.StatusRequestHeaderFieldsTooLarge {
 		hint = fmt.Sprintf("the URL and the headers may hold at most %d KiB", maxHeaderBytes>>10)
 	}
-	body := icebergrest.ErrorBody(status, "BadRequestException", fmt.Sprintf("Malformed HTTP request (%s): %s", reason, hint))
+	body := wire.Errorf(status, "BadRequestException", "Malformed HTTP request (%s): %s", reason, hint).Body()
 	_, err := fmt.Fprintf(c.TCPConn, "%s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", statusLine, len(body), body)
 	if err != nil {
 		return 0, err

@@ -16,6 +16,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/store/postgres"
 	"github.com/tarncatalog/tarn/internal/store/sqlite"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 	"github.com/tarncatalog/tarn/internal/version"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
@@ -75,7 +76,7 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 	if err := s.openStore(ctx, database); err != nil {
 		return err
 	}
-	s.metrics = newMetrics() // A service registers its own gauges, so each attempt needs a new set.
+	s.metrics = telemetry.NewMetrics() // A service registers its own gauges, so each attempt needs a new set.
 	opts.Ledger.Metrics = s.metrics
 	if s.catalogs, err = catalog.Open(ctx, s.store, opts); err != nil {
 		return err

@@ -13,6 +13,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/tarncatalog/tarn/internal/api/admin"
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -23,6 +27,9 @@ import (
 
 // drainTimeout is how long a stop waits for the requests in flight.
 const drainTimeout = 30 * time.Second
+
+// writeTimeout is how long a write may take, most of it in waits for locks.
+const writeTimeout = 30 * time.Second
 
 // maxHeaderBytes bounds a request's URL and headers together.
 const maxHeaderBytes = 64 << 10
@@ -36,17 +43,37 @@ type Server struct {
 
 	log      *slog.Logger
 	tuning   tuning
-	stopping atomic.Bool
-	metrics  *telemetry.Metrics
 	listener net.Listener
-	guard    guard
 	store    store.Store
 	catalogs *catalog.Service
-	iceberg  *icebergrest.Handler
+
+	guard          guard
+	admission      admission
+	iceberg, admin api
+
+	stopping           atomic.Bool
+	pings              singleflight.Group
+	metrics            *telemetry.Metrics
+	scrape             http.Handler
+	traces             *telemetry.Traces // nil unless they are sent
+	outage, overloaded alarm
 }
 
 // Open binds the address and opens the store. Serve must follow, and releases both.
 func Open(ctx context.Context, s Settings, log *slog.Logger) (*Server, error) {
+	return open(ctx, s, log, limits{startPatience, writeTimeout, maxHeldBytes})
+}
+
+// limits are constants, except in tests.
+type limits struct {
+	startPatience, writeTimeout time.Duration
+	heldBytes                   int64
+}
+
+func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Server, error) {
+	if err := s.misplacedStore(); err != nil {
+		return nil, err
+	}
 	database, opts, err := s.places()
 	if err != nil {
 		return nil, err
@@ -61,10 +88,19 @@ func Open(ctx context.Context, s Settings, log *slog.Logger) (*Server, error) {
 		return nil, err
 	}
 	opts.Logger, opts.Ledger, opts.Node = log, tuning.ledger, srv.identity()
-	if err := srv.openPatiently(ctx, startPatience, database, opts); err != nil {
+	if err := srv.openPatiently(ctx, limits.startPatience, database, opts); err != nil {
 		return nil, errors.Join(err, srv.listener.Close(), srv.close())
 	}
-	srv.iceberg = icebergrest.New(srv.catalogs)
+	if destination := telemetry.Destination(tuning.tracesURL, log); destination != "" {
+		if srv.traces, err = telemetry.NewTraces(ctx, destination, opts.Node.Name, log); err != nil {
+			return nil, errors.Join(fmt.Errorf("send traces: %w", err), srv.listener.Close(), srv.close())
+		}
+	}
+	srv.metrics.WatchProcess()
+	srv.scrape = promhttp.HandlerFor(srv.metrics.Registry, promhttp.HandlerOpts{})
+	srv.admission = admission{reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests}, bytes: quota{limit: limits.heldBytes}}
+	srv.iceberg = icebergrest.New(srv.catalogs, icebergrest.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain})
+	srv.admin = admin.New(srv.catalogs, srv.explain)
 	if tuning.store != "" {
 		database = postgres.Describe(tuning.store)
 	}
@@ -95,7 +131,8 @@ func (s *Server) listen(ctx context.Context, address string) error {
 	return nil
 }
 
-// Serve answers requests until ctx ends, finishes those in flight, and closes the store.
+// Serve answers requests until ctx ends and the shutdown delay has passed, finishes
+// those in flight, and closes the store.
 func (s *Server) Serve(ctx context.Context) error {
 	web := &http.Server{
 		Handler:           s,
@@ -137,6 +174,9 @@ func (s *Server) Serve(ctx context.Context) error {
 }
 
 func (s *Server) close() error {
+	if s.traces != nil {
+		s.traces.Close()
+	}
 	if s.catalogs != nil {
 		s.catalogs.Close()
 	}

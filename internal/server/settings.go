@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-isatty"
@@ -37,6 +38,7 @@ type Settings struct {
 	NodeName      string
 	ShutdownDelay string
 	MaxRequests   string
+	OTLPEndpoint  string
 }
 
 // Flags returns the flags that fill s, and gives s its defaults.
@@ -58,6 +60,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringVar(&s.NodeName, "node-name", "", "list this node under this `NAME` (default HOSTNAME:PORT)")
 	flags.StringVar(&s.ShutdownDelay, "shutdown-delay", "", "keep serving for this `TIME` after a signal to stop (default "+defaultShutdownDelay+" with --store, else 0s)")
 	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes")
+	flags.StringVar(&s.OTLPEndpoint, "otlp-endpoint", "", "send traces to the OTLP/HTTP collector at this `URL` (default $OTEL_EXPORTER_OTLP_ENDPOINT)")
 	settings.AddConfigFlag(flags)
 	settings.MarkPath(flags, "data", "warehouse", "allow-location")
 	return flags
@@ -78,6 +81,16 @@ func (s *Settings) Logger(w io.Writer) (*slog.Logger, error) {
 		return slog.New(slog.NewJSONHandler(w, opts)), nil
 	}
 	return nil, fmt.Errorf("--log-format must be text, json or auto, not %q", s.LogFormat)
+}
+
+// misplacedStore finds a database's URL in a setting for another place, whose error would quote its password.
+func (s *Settings) misplacedStore() error {
+	for flag, values := range map[string][]string{"listen": {s.Listen}, "data": {s.Data}, "warehouse": {s.Warehouse}, "allow-location": s.AllowLocation} {
+		if slices.ContainsFunc(values, isStoreURL) {
+			return fmt.Errorf("a database's URL goes in --store, not in --%s", flag)
+		}
+	}
+	return nil
 }
 
 // places checks the settings that name places, and touches none of them.

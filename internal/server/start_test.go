@@ -25,11 +25,16 @@ type node struct {
 
 func start(t *testing.T, s server.Settings) *node {
 	t.Helper()
+	return startWithin(t, s, server.Limits{})
+}
+
+func startWithin(t *testing.T, s server.Settings, limits server.Limits) *node {
+	t.Helper()
 	n := &node{t: t}
 	s.Listen, s.LogLevel, s.LogFormat = "127.0.0.1:0", "debug", "json"
 	log, err := s.Logger(&n.log)
 	must(t, err)
-	n.Server, err = server.Open(t.Context(), s, log)
+	n.Server, err = limits.Open(t.Context(), s, log)
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped := make(chan error, 1)

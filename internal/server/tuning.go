@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/telemetry"
 )
 
 const (
@@ -34,6 +35,7 @@ type tuning struct {
 	nodeName      string
 	shutdownDelay time.Duration
 	maxRequests   int64
+	tracesURL     string
 }
 
 // tuning reports every setting that is wrong, not only the first.
@@ -64,6 +66,11 @@ func (s *Settings) tuning() (tuning, error) {
 	if t.maxRequests, err = strconv.ParseInt(strings.TrimSpace(cmp.Or(s.MaxRequests, defaultMaxRequests)), 10, 64); err != nil || t.maxRequests < 1 {
 		c.fail("--max-requests must be a whole number, 1 or more, not %.60q", s.MaxRequests)
 	}
+	if s.OTLPEndpoint != "" {
+		if t.tracesURL, err = telemetry.TracesURL(s.OTLPEndpoint); err != nil {
+			c.fail("--otlp-endpoint %w", err)
+		}
+	}
 	return t, errors.Join(c.faults...)
 }
 
@@ -78,11 +85,16 @@ func (c *checker) storeURL(value string) string {
 	if value == "" {
 		return ""
 	}
-	scheme, rest, isURL := strings.Cut(strings.TrimSpace(value), "://")
-	if scheme = strings.ToLower(scheme); !isURL || scheme != "postgres" && scheme != "postgresql" {
+	if !isStoreURL(value) {
 		c.fail("--store must be a URL such as postgres://USER:PASSWORD@HOST:PORT/DATABASE; for SQLite, leave it out and give --data")
 	}
-	return scheme + "://" + rest
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(value), "://")
+	return strings.ToLower(scheme) + "://" + rest
+}
+
+func isStoreURL(value string) bool {
+	value = strings.ToLower(strings.TrimSpace(value))
+	return strings.HasPrefix(value, "postgres://") || strings.HasPrefix(value, "postgresql://")
 }
 
 // choice takes the first of its two options for the default.

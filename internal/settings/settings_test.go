@@ -28,6 +28,28 @@ func fill(t *testing.T, dir, content string, environ []string, args ...string) (
 	return s, warnings, err
 }
 
+func withDefaults(s server.Settings) server.Settings {
+	s.LogLevel, s.LogFormat = "info", "auto"
+	s.StoreTimeout, s.Reads, s.Locks, s.LockTTL, s.MaxRequests = "3s", "strict", "local", "5s", "1024"
+	return s
+}
+
+func TestCommasSplitOnlyLists(t *testing.T) {
+	const url = "postgres://u:p@a:5432,b:5432/db"
+	for _, c := range []struct {
+		file    string
+		environ []string
+	}{
+		{"store: " + url + "\nretry-delays: [1ms, 2ms]", nil},
+		{"", []string{"TARN_STORE=" + url, "TARN_RETRY_DELAYS=1ms,2ms"}},
+	} {
+		got, _, err := fill(t, t.TempDir(), c.file, c.environ)
+		if err != nil || got.Store != url || !cmp.Equal(got.RetryDelays, []string{"1ms", "2ms"}) {
+			t.Errorf("%q gave %+v, %v", c, got, err)
+		}
+	}
+}
+
 func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 	const file = "listen: file:1\ndata: /file\nwarehouse: /file\nallow-location: [/file]\n"
 	environ := []string{"TARN_LISTEN=env:1", "TARN_DATA=a=b", "TARN_WAREHOUSE=", "TARN_ALLOW_LOCATION=/e1, /e2,", "LOG_LEVEL=debug"}
@@ -41,9 +63,8 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 			server.Settings{Listen: "127.0.0.1:8181", Data: "a=b", AllowLocation: []string{"/a,b", "c"}},
 		},
 	} {
-		c.want.LogLevel, c.want.LogFormat = "info", "auto"
 		got, warnings, err := fill(t, t.TempDir(), file, environ, c.args...)
-		if diff := cmp.Diff(c.want, got); diff != "" || err != nil || warnings != nil {
+		if diff := cmp.Diff(withDefaults(c.want), got); diff != "" || err != nil || warnings != nil {
 			t.Errorf("with %q: %v %q (-want +got):\n%s", c.args, err, warnings, diff)
 		}
 	}
@@ -60,7 +81,7 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const yaml = "# Note: “quoted”\nlisten: :80\ndata: /é 🦆\nallow-location:\n  - /a\n  - /b\nlog-level:\n"
 	const json = "{\n\t\"listen\":\":80\",\n\t\"data\": \"/é 🦆\",\n\t\"allow-location\": [\"/a\", \"/b\"],\n\t\"log-level\": null\n}"
-	want := server.Settings{Listen: ":80", Data: "/é 🦆", AllowLocation: []string{"/a", "/b"}, LogLevel: "info", LogFormat: "auto"}
+	want := withDefaults(server.Settings{Listen: ":80", Data: "/é 🦆", AllowLocation: []string{"/a", "/b"}})
 	for name, content := range map[string]string{
 		"plain":        yaml,
 		"BOM":          "\uFEFF" + yaml,

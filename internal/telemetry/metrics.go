@@ -3,7 +3,10 @@ package telemetry
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/tarncatalog/tarn/internal/version"
 )
 
 // Metrics are one node's. Dashboards and alerts rely on their names and labels,
@@ -11,7 +14,7 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
-	Requests *prometheus.HistogramVec // by operation and status
+	Requests *Requests
 	Refused  prometheus.Counter
 
 	Retries         prometheus.Counter
@@ -61,9 +64,9 @@ func NewMetrics() *Metrics {
 	}
 	return &Metrics{
 		Registry: registry,
-		Requests: add.NewHistogramVec(prometheus.HistogramOpts{
+		Requests: newRequests(add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "tarn_request_duration_seconds", Help: "Time to answer a request.", Buckets: seconds,
-		}, []string{"operation", "status"}),
+		}, []string{"operation", "status"})),
 		Refused:         counter("tarn_requests_refused_total", "Requests turned away, before any effect, because the node was overloaded."),
 		Retries:         counter("tarn_write_retries_total", "Times that a write lost a race and was run again."),
 		Exhaustions:     counter("tarn_write_retries_exhausted_total", "Writes refused because they lost every attempt."),
@@ -79,6 +82,14 @@ func NewMetrics() *Metrics {
 		Leader:        gauge("tarn_leader", "1 on the node that runs background jobs."),
 		PendingJobs:   gauge("tarn_pending_jobs", "Unfinished deletions of files. Only the leader reports them."),
 	}
+}
+
+// WatchProcess adds the metrics of the process, its Go runtime and its build.
+func (m *Metrics) WatchProcess() {
+	m.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	promauto.With(m.Registry).NewGauge(prometheus.GaugeOpts{
+		Name: "tarn_build_info", Help: "Always 1. Its label is the node's version.", ConstLabels: prometheus.Labels{"version": version.String()},
+	}).Set(1)
 }
 
 // WatchLag adds the gauges that say how far this node's view is behind the database.

@@ -3,6 +3,7 @@ package icebergrest
 import (
 	"net/http"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -48,7 +49,7 @@ func updateNamespace(q *request) error {
 	}
 	for _, key := range body.Removals {
 		if _, both := body.Updates[string(key)]; both {
-			return failure(http.StatusUnprocessableEntity, "UnprocessableEntityException", "Property %.200q is in both removals and updates", key)
+			return wire.Errorf(http.StatusUnprocessableEntity, "UnprocessableEntityException", "Property %.200q is in both removals and updates", key)
 		}
 	}
 	done, err := q.branch.UpdateNamespace(q.Context(), q.path, body.Updates.plain(), body.Removals.plain())

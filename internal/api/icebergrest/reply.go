@@ -2,36 +2,16 @@ package icebergrest
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
-var contentType = []string{"application/json"}
-
-func startBody(w http.ResponseWriter, status, length int) {
-	header := w.Header()
-	header["Content-Type"] = contentType
-	header["Content-Length"] = []string{strconv.Itoa(length)}
-	w.WriteHeader(status)
-}
-
-// sendJSON writes nil maps and slices as {} and [], which clients need. It
-// ignores a failure to write: the client has gone, and there is nobody to tell.
-func (q *request) sendJSON(value any) error {
-	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
-	}
-	startBody(q.w, http.StatusOK, len(body))
-	_, _ = q.w.Write(body)
-	return nil
-}
+func (q *request) sendJSON(value any) error { return wire.SendJSON(q.w, value) }
 
 // done answers 204 unless err is set.
 func (q *request) done(err error) error {
@@ -89,7 +69,7 @@ func (q *request) sendMetadata(m catalog.Metadata, err error, ending string) err
 	buf = append(buf, `"metadata":`...)
 
 	q.setTag(m.Tag)
-	startBody(q.w, http.StatusOK, len(buf)+len(m.JSON)+len(ending))
+	wire.StartBody(q.w, http.StatusOK, len(buf)+len(m.JSON)+len(ending))
 	if len(m.JSON) <= copyLimit {
 		buf = append(buf, m.JSON...)
 	} else {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -45,7 +45,7 @@ func (q *request) parseQuery() (err error) {
 
 func (q *request) readBody() error {
 	if encoding := q.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
-		return failure(http.StatusUnsupportedMediaType, "BadRequestException", "Send the body uncompressed, not as %.30q", encoding)
+		return wire.Errorf(http.StatusUnsupportedMediaType, "BadRequestException", "Send the body uncompressed, not as %.30q", encoding)
 	}
 	var body bytes.Buffer
 	var err error
@@ -55,11 +55,11 @@ func (q *request) readBody() error {
 		_, err = body.ReadFrom(io.LimitReader(q.Body, MaxBodyBytes+1))
 	}
 	if q.ContentLength > MaxBodyBytes || body.Len() > MaxBodyBytes {
-		return failure(http.StatusRequestEntityTooLarge, "BadRequestException", "A request body may hold at most %d MiB", MaxBodyBytes>>20)
+		return wire.Errorf(http.StatusRequestEntityTooLarge, "BadRequestException", "A request body may hold at most %d MiB", MaxBodyBytes>>20)
 	}
 	if err != nil {
 		// Not a 4xx: this may be a resend, and the first one may have landed.
-		return errors.Join(errors.New("the request's body did not arrive whole"), err)
+		return fmt.Errorf("%w: %w", wire.ErrPartialBody, err)
 	}
 	q.body = bytes.TrimPrefix(body.Bytes(), []byte("\uFEFF"))
 	return nil

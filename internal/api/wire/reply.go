@@ -1,0 +1,34 @@
+package wire
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// UnknownOperation names, in metrics and traces, a request that matches no route.
+const UnknownOperation = "unknown"
+
+var contentType = []string{"application/json"}
+
+// StartBody sends the headers of a JSON reply.
+func StartBody(w http.ResponseWriter, status, length int) {
+	header := w.Header()
+	header["Content-Type"] = contentType
+	header["Content-Length"] = []string{strconv.Itoa(length)}
+	w.WriteHeader(status)
+}
+
+// SendJSON writes nil maps and slices as {} and [], which clients need. It
+// ignores a failure to write: the client has gone, and there is nobody to tell.
+func SendJSON(w http.ResponseWriter, value any) error {
+	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	StartBody(w, http.StatusOK, len(body))
+	_, _ = w.Write(body)
+	return nil
+}
