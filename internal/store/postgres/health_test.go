@@ -82,3 +82,16 @@ func TestFollowsThePrimaryOverTLS(t *testing.T) {
 	equal(t, "the head after a promotion", recovers(t, s), store.Seq(2))
 	equal(t, "the next commit", commit(t, s, "third").Seq, store.Seq(3))
 }
+
+// PgBouncer goes on accepting connections while its database is stopped.
+func TestRecoversBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, pgtest.Options{})
+	s := open(t, server.StartPgBouncer(t, server.NewDatabase(t)), 2*hasty)
+	commit(t, s, "before")
+	server.Stop()
+	failsFast(t, s)
+	server.Restart()
+	recovers(t, s)
+	equal(t, "the next commit", commit(t, s, "after").Seq, store.Seq(2))
+}

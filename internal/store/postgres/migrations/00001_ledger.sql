@@ -74,7 +74,7 @@ CREATE TABLE tarn.jobs (
     body    json             NOT NULL,
     done    boolean          NOT NULL DEFAULT false
 );
-CREATE INDEX jobs_by_subject ON tarn.jobs (subject, id);
+CREATE INDEX jobs_by_subject ON tarn.jobs (subject);
 CREATE INDEX pending_jobs ON tarn.jobs (id) WHERE NOT done;
 
 -- One row for each key of a lease. They share its epoch and expiry.
