@@ -132,6 +132,8 @@ func (c *client) perform(g *group, op operation) (bool, error) {
 	case unknown(reply) && !op.reads():
 		made.outcome.Unknown = true
 		c.tally.add(openEnded)
+	case unknown(reply) && reply.Status != 0:
+		return false, fmt.Errorf("%v: a read has no outcome to doubt, but got %d %s", op, reply.Status, reply.Body)
 	default:
 		made.void = fmt.Sprintf("%d %s", reply.Status, reply.Body)
 		c.tally.add(unserved)

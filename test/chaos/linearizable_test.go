@@ -63,7 +63,7 @@ func runRound(t *testing.T, locks string, length int64, random *rand.Rand) (chec
 const (
 	resent    = "unknown outcome, resent with its key"
 	openEnded = "unknown outcome, left open"
-	unserved  = "503 or failed read"
+	unserved  = "503, or a read cut off"
 )
 
 func events() (names []string) {
