@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tarncatalog/tarn/client"
 )
 
 func newNodesCommand(g *globals) *cobra.Command {
@@ -21,7 +24,9 @@ func newNodesCommand(g *globals) *cobra.Command {
 
 func listNodes(ctx context.Context, s *session, _ []string) error {
 	nodes, err := s.client.Nodes(ctx)
-	if err != nil {
+	if errors.Is(err, client.ErrNotFound) {
+		return withHint(err, "Only Tarn lists its nodes. Check that %s is a Tarn server's address, without /v1.", s.server)
+	} else if err != nil {
 		return err
 	}
 	if s.asJSON {
