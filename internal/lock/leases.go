@@ -90,7 +90,6 @@ func (l *Leases) queue(ctx context.Context, request store.Lease) (*Lease, error)
 
 // keep renews a lease until it ends, and then frees it for the next in the queue.
 func (l *Leases) keep(lease *Lease) {
-	defer close(lease.freed)
 	for lease.Err() == nil {
 		select {
 		case <-time.After(l.ttl / 4):
@@ -103,8 +102,15 @@ func (l *Leases) keep(lease *Lease) {
 		case <-lease.ctx.Done():
 		}
 	}
+	var err error
 	if !errors.Is(lease.Err(), errSpent) {
-		_ = l.store.ReleaseLease(context.Background(), lease.ID) // Failing that, it expires.
+		err = l.store.ReleaseLease(context.Background(), lease.ID)
+	}
+	close(lease.freed)
+	// After an outage, the others would otherwise wait for the lease to expire.
+	for errors.Is(err, store.ErrUnavailable) && time.Now().Before(*lease.expires.Load()) {
+		time.Sleep(l.ttl / 50)
+		err = l.store.ReleaseLease(context.Background(), lease.ID)
 	}
 }
 

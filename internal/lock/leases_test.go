@@ -30,6 +30,13 @@ func (l *link) RenewLease(ctx context.Context, id store.LeaseID, ttl time.Durati
 	return l.Store.RenewLease(ctx, id, ttl)
 }
 
+func (l *link) ReleaseLease(ctx context.Context, id store.LeaseID) error {
+	if l.cut.Load() {
+		return store.ErrUnavailable
+	}
+	return l.Store.ReleaseLease(ctx, id)
+}
+
 func inBubble(t *testing.T, test func(t *testing.T, s *link, newNode func() SQL)) {
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	if err != nil {
@@ -78,6 +85,19 @@ func TestNodesTakeTurnsInOrder(t *testing.T) {
 		}
 		second.Unlock()
 		(<-last).Unlock()
+	})
+}
+
+func TestLeaseIsReleasedAfterAnOutage(t *testing.T) {
+	inBubble(t, func(t *testing.T, s *link, newNode func() SQL) {
+		hold := <-lockLater(t.Context(), newNode(), Path{"t"})
+		s.cut.Store(true)
+		hold.Unlock()
+		s.cut.Store(false)
+		time.Sleep(ttl / 10)
+		if _, err := s.LeaseState(t.Context(), hold.Lease.ID); !errors.Is(err, store.ErrLeaseLost) {
+			t.Fatalf("the lease is still held: %v", err)
+		}
 	})
 }
 
