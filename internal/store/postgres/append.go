@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,14 +22,36 @@ type sender struct {
 	epoch int64
 }
 
-// CreateLine implements store.Store. A repeat leaves a spare line, to which nothing refers.
-func (s *Store) CreateLine(ctx context.Context) (id store.LineID, err error) {
-	err = s.repeatable(ctx, func(ctx context.Context) error {
-		return s.transact(ctx, durable, func(b *pgx.Batch) {
-			b.Queue(`INSERT INTO tarn.lines DEFAULT VALUES RETURNING id`).QueryRow(func(row pgx.Row) error { return row.Scan(&id) })
-		})
-	})
-	return id, err
+// A batch gets one more Timeout for each of these that it holds.
+const (
+	rowsPerTimeout  = 10_000
+	bytesPerTimeout = 16 << 20
+)
+
+// limitFor returns how long a batch may hold its line.
+func (s *Store) limitFor(writes []*store.Write, bytes int) time.Duration {
+	rows := 0
+	for _, w := range writes {
+		rows += 1 + len(w.Checks) + len(w.Changes) + len(w.Fences) + len(w.Jobs)
+		for _, c := range w.Changes {
+			rows += len(c.Claims)
+		}
+	}
+	return s.timeout + time.Duration(float64(s.timeout)*(float64(rows)/rowsPerTimeout+float64(bytes)/bytesPerTimeout))
+}
+
+// othersFenced returns the lines that a batch must lock after its own, in order.
+func othersFenced(own store.LineID, writes []*store.Write) []store.LineID {
+	others := []store.LineID{} // Nil would travel as NULL.
+	for _, w := range writes {
+		for _, f := range w.Fences {
+			if f.Line != own {
+				others = append(others, f.Line)
+			}
+		}
+	}
+	slices.Sort(others)
+	return slices.Compact(others)
 }
 
 // Append implements store.Store.
@@ -43,6 +66,7 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, err)
 	}
+	limit, others := s.limitFor(writes, len(payload)), othersFenced(line, writes)
 	known, _ := s.senders.LoadOrStore(line, &sender{})
 	sender := known.(*sender)
 	sender.mu.Lock()
@@ -54,9 +78,9 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 	for reruns := 0; ; {
 		var reply []byte
 		sent := false
-		err := s.call(ctx, func(ctx context.Context) error {
-			err := s.transact(ctx, durable, func(b *pgx.Batch) {
-				b.Queue(`SELECT tarn.append_1($1, $2, $3, $4, $5)`, line, s.node, sender.epoch, inDoubt, string(payload)).
+		err := s.callWithin(ctx, 2*limit, func(ctx context.Context) error {
+			err := s.transactWithin(ctx, limit, durable, func(b *pgx.Batch) {
+				b.Queue(`SELECT tarn.append_1($1, $2, $3, $4, $5, $6)`, line, s.node, sender.epoch, inDoubt, others, string(payload)).
 					QueryRow(func(row pgx.Row) error { return row.Scan(&reply) })
 			})
 			sent = !errors.Is(err, errUnsent)
@@ -73,7 +97,7 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 			// 25P04 is the transaction's time limit. In place of the reply, it came before COMMIT.
 			return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, blameLock(err))
 		case !inDoubt:
-			inDoubt, deadline = true, time.Now().Add(3*s.timeout)
+			inDoubt, deadline = true, time.Now().Add(3*limit)
 			ctx = context.WithoutCancel(ctx)
 			s.log.Warn("lost the answer to a commit; asking again", "line", line, "error", err)
 		case time.Now().After(deadline):

@@ -47,6 +47,10 @@ func classify(err error) error {
 
 // call runs f under the time limit, unless the database is known to be away.
 func (s *Store) call(ctx context.Context, f func(context.Context) error) error {
+	return s.callWithin(ctx, 2*s.timeout, f)
+}
+
+func (s *Store) callWithin(ctx context.Context, limit time.Duration, f func(context.Context) error) error {
 	if outage := s.health.outage.Load(); outage != nil {
 		return *outage
 	}
@@ -54,7 +58,7 @@ func (s *Store) call(ctx context.Context, f func(context.Context) error) error {
 		return err
 	}
 	// Cancelling a query costs its connection, so a caller that leaves does not.
-	ctx, cancel := context.WithTimeout(s.closing, 2*s.timeout)
+	ctx, cancel := context.WithTimeout(s.closing, limit)
 	defer cancel()
 	err := classify(f(ctx))
 	if errors.Is(err, store.ErrUnavailable) {

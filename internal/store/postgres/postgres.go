@@ -23,6 +23,7 @@ import (
 type Options struct {
 	// Timeout is how long a transaction may hold a line. The other limits follow
 	// from it: twice that for any query, and three times to learn a lost outcome.
+	// A large batch gets more of each, in proportion to its size.
 	Timeout time.Duration
 	Logger  *slog.Logger
 }

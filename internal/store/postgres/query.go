@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -35,6 +36,10 @@ var errUnsent = errors.New("nothing was sent")
 
 // transact sends what fill queues as one transaction, in one pipeline.
 func (s *Store) transact(ctx context.Context, durability string, fill func(*pgx.Batch)) error {
+	return s.transactWithin(ctx, s.timeout, durability, fill)
+}
+
+func (s *Store) transactWithin(ctx context.Context, limit time.Duration, durability string, fill func(*pgx.Batch)) error {
 	conn, err := s.writes.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnsent, err)
@@ -43,7 +48,7 @@ func (s *Store) transact(ctx context.Context, durability string, fill func(*pgx.
 
 	var batch pgx.Batch
 	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	batch.Queue(durability, s.timeout.Milliseconds())
+	batch.Queue(durability, limit.Milliseconds())
 	fill(&batch)
 	batch.Queue(`COMMIT`)
 

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -40,10 +41,10 @@ func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.Line
 // Log implements store.Store.
 func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
 	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (c store.Commit, err error) {
-		r, err := scanRowAfter(row, &c.ID, &c.Author, &c.Time, &c.Message)
+		r, err := scanRowAfter(row, headerFields(&c.Header)...)
 		c.Time, c.Seq, c.Rows = c.Time.UTC(), r.Seq, []store.Row{r}
 		return c, err
-	}, `SELECT c.id, c.author, c.time, c.message, `+rowColumns+`
+	}, `SELECT `+headerColumns+`, `+rowColumns+`
 		FROM tarn.commits c JOIN tarn.entries e USING (line, seq)
 		WHERE line = $1 AND c.seq > $2 AND c.seq <= $3 AND e.seq > $2 AND e.seq <= $3
 		ORDER BY c.seq, e.parent, e.name`, line, after, after+store.Seq(limit))
@@ -75,6 +76,31 @@ func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key st
 		return store.Row{Key: key, Dead: true}, err
 	}
 	return rows[0], nil
+}
+
+// keysPerQuery keeps each of GetMany's queries well within the time limit. The past does not change between them.
+const keysPerQuery = 2000
+
+var getManyQuery = `SELECT ` + rowColumns + ` FROM unnest($3::text[], $4::text[]) k (parent, name),
+	LATERAL (` + newestRow("k.parent", "k.name") + `) e`
+
+// GetMany implements store.Store.
+func (s *Store) GetMany(ctx context.Context, line store.LineID, at store.Seq, keys []store.Key) (map[store.Key]store.Row, error) {
+	found := make(map[store.Key]store.Row, len(keys))
+	for chunk := range slices.Chunk(keys, keysPerQuery) {
+		parents, names := make([]string, len(chunk)), make([]string, len(chunk))
+		for i, key := range chunk {
+			parents[i], names[i] = key.Parent, key.Name
+		}
+		rows, err := collect(ctx, s, scanRow, getManyQuery, line, at, parents, names)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			found[row.Key] = row
+		}
+	}
+	return found, nil
 }
 
 // A page's candidates are the first names of each kind that are live now and untouched
@@ -114,15 +140,10 @@ func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, er
 	// "0" follows "/", so the range holds exactly the strings that start with dir.
 	end := dir[:len(dir)-1] + "0"
 	return collect(ctx, s, func(row pgx.CollectableRow) (c store.Claimant, err error) {
-		c.Row, err = scanRowAfter(row, &c.Line)
+		err = row.Scan(&c.Owner, &c.Key.Parent, &c.Key.Name)
 		return c, err
-	}, `WITH found AS MATERIALIZED (
-			SELECT line, parent, name FROM tarn.claims WHERE dir >= $1 AND dir < $2
-			UNION ALL
-			SELECT line, parent, name FROM tarn.claims WHERE dir = ANY ($3)
-		) SELECT e.line, `+rowColumns+` FROM (SELECT DISTINCT * FROM found) c, LATERAL (
-			SELECT * FROM tarn.entries WHERE line = c.line AND parent = c.parent AND name = c.name
-			AND seq = (SELECT seq FROM tarn.keys WHERE line = c.line AND parent = c.parent AND name = c.name) LIMIT 1
-		) e
-		ORDER BY e.line, e.parent, e.name`, dir, end, store.DirsAbove(dir))
+	}, `SELECT owner, parent, name FROM tarn.claims WHERE dir >= $1 AND dir < $2
+		UNION
+		SELECT owner, parent, name FROM tarn.claims WHERE dir = ANY ($3)
+		ORDER BY owner, parent, name`, dir, end, store.DirsAbove(dir))
 }

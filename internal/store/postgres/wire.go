@@ -24,6 +24,25 @@ type wireWrite struct {
 	Changes []wireChange  `json:"changes"`
 	Receipt *wireReceipt  `json:"receipt,omitzero"`
 	Jobs    []wireJob     `json:"jobs"`
+	Fences  []wireFence   `json:"fences"`
+
+	MergedLine store.LineID `json:"merged_line"`
+	MergedSeq  store.Seq    `json:"merged_seq"`
+	MergedID   string       `json:"merged_id"`
+	Details    string       `json:"details,omitzero"`
+
+	// A flag is true if it is present.
+	Unprotected   bool `json:"unprotected,omitzero"`
+	RaisesHorizon bool `json:"raises_horizon,omitzero"`
+	Chained       bool `json:"chained,omitzero"`
+}
+
+type wireFence struct {
+	Line    store.LineID `json:"line"`
+	Head    store.Seq    `json:"head"`
+	Horizon store.Seq    `json:"horizon"`
+	Seal    bool         `json:"seal,omitzero"`
+	Protect bool         `json:"protect,omitzero"`
 }
 
 type wireCheck struct {
@@ -45,7 +64,7 @@ type wireChange struct {
 	ID      string     `json:"id"`
 	Creator string     `json:"creator"`
 	Body    *string    `json:"body,omitzero"`
-	Claims  []string   `json:"claims,omitzero"`
+	Claims  []string   `json:"claims,omitempty"`
 }
 
 type wireReceipt struct {
@@ -76,14 +95,21 @@ func encodeWrites(writes []*store.Write) ([]byte, error) {
 	batch := make([]wireWrite, len(writes))
 	for i, w := range writes {
 		h := w.Header
-		out := wireWrite{ID: h.ID, Author: h.Author, Time: micros(h.Time), Message: h.Message, Base: w.Base.Seq, BaseID: w.Base.ID, Lease: w.Lease}
+		out := wireWrite{
+			ID: h.ID, Author: h.Author, Time: micros(h.Time), Message: h.Message, Base: w.Base.Seq, BaseID: w.Base.ID, Lease: w.Lease,
+			MergedLine: h.Merged.Line, MergedSeq: h.Merged.Seq, MergedID: h.Merged.ID, Details: string(h.Details),
+			Unprotected: w.Unprotected, RaisesHorizon: w.RaisesHorizon, Chained: w.Chained,
+		}
+		for _, f := range w.Fences {
+			out.Fences = append(out.Fences, wireFence{f.Line, f.Head, f.Horizon, f.Seal, f.Protect})
+		}
 		for _, c := range w.Checks {
 			out.Checks = append(out.Checks, wireCheck{checkNames[c.Kind], c.Key.Parent, c.Key.Name, c.ID, c.Job})
 		}
 		for _, c := range w.Changes {
 			change := wireChange{c.Parent, c.Name, c.Kind, c.ID, c.Creator, new(string(c.Body)), c.Claims}
 			if c.Dead {
-				change.Body, change.Claims = nil, []string{}
+				change.Body = nil
 			}
 			out.Changes = append(out.Changes, change)
 		}
@@ -109,10 +135,17 @@ func decodeOutcomes(reply []byte, writes []*store.Write) ([]store.Outcome, error
 	outcomes := make([]store.Outcome, len(writes))
 	for i, v := range verdicts {
 		out := store.Outcome{Duplicate: v.Duplicate, Seq: v.Seq, Follows: v.Follows, Jobs: v.Jobs}
+		if i > 0 && writes[i].Chained {
+			out.Failed, v.Failed = outcomes[i-1].Failed, "" // Its index counts in the chain's first write.
+		}
 		switch v.Failed {
 		case "":
 		case "history":
 			out.Failed = &store.Check{Kind: store.SameHistory}
+		case "closed":
+			out.Failed = &store.Check{Kind: store.LineOpen}
+		case "fence":
+			out.Failed = &store.Check{Kind: store.Fenced}
 		case "lease":
 			out.Failed = &store.Check{Kind: store.LeaseLive}
 		case "change":

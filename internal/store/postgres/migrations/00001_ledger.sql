@@ -1,23 +1,42 @@
 -- Keys use the "C" collation, so that they compare bytewise. Bodies are json and
 -- not jsonb, so that they come back as they went in.
 
+-- A line's first commit follows its parent, and it reads what it has not written from its base.
 CREATE TABLE tarn.lines (
-    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    head      bigint NOT NULL DEFAULT 0,
-    commit_id text   NOT NULL DEFAULT '',
-    epoch     bigint NOT NULL DEFAULT 0 -- of the newest lease
+    id          bigint  GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    owner       bigint  NOT NULL DEFAULT 0,
+    parent_line bigint  NOT NULL DEFAULT 0,
+    parent_seq  bigint  NOT NULL DEFAULT 0,
+    parent_id   text    NOT NULL DEFAULT '',
+    base_line   bigint  NOT NULL DEFAULT 0,
+    base_seq    bigint  NOT NULL DEFAULT 0,
+    base_id     text    NOT NULL DEFAULT '',
+    token       text    NOT NULL,
+    head        bigint  NOT NULL DEFAULT 0,
+    commit_id   text    NOT NULL,
+    sealed      boolean NOT NULL DEFAULT false,
+    protected   boolean NOT NULL DEFAULT false,
+    horizon     bigint  NOT NULL DEFAULT 0,
+    epoch       bigint  NOT NULL DEFAULT 0 -- of the newest lease
 ) WITH (fillfactor = 20);
-INSERT INTO tarn.lines DEFAULT VALUES;
+CREATE INDEX horizons ON tarn.lines (owner, id) WHERE horizon > 0;
+INSERT INTO tarn.lines (token, commit_id) VALUES ('root', 'root');
 
 CREATE TABLE tarn.commits (
-    line    bigint      NOT NULL,
-    seq     bigint      NOT NULL,
-    id      text        NOT NULL,
-    author  text        NOT NULL,
-    time    timestamptz NOT NULL,
-    message text        NOT NULL,
+    line        bigint           NOT NULL,
+    seq         bigint           NOT NULL,
+    id          text COLLATE "C" NOT NULL,
+    author      text             NOT NULL,
+    time        timestamptz      NOT NULL,
+    message     text             NOT NULL,
+    merged_line bigint           NOT NULL,
+    merged_seq  bigint           NOT NULL,
+    merged_id   text             NOT NULL,
+    details     json,
     PRIMARY KEY (line, seq)
 );
+CREATE INDEX commits_by_id ON tarn.commits (id);
+CREATE INDEX merges ON tarn.commits (line, seq) WHERE merged_line > 0;
 
 -- Every version of every entry. A tombstone has no body.
 CREATE TABLE tarn.entries (
@@ -46,15 +65,16 @@ CREATE TABLE tarn.keys (
 ) WITH (fillfactor = 70);
 CREATE INDEX live_keys ON tarn.keys (line, parent, kind, name) WHERE NOT dead;
 
--- Derived: the directories in which each live entry may have files.
+-- Derived: the directories in which the entries at each key of a catalog have ever had files.
+-- A row may come twice: a unique index would make two branches wait for each other.
 CREATE TABLE tarn.claims (
-    line   bigint           NOT NULL,
+    owner  bigint           NOT NULL,
     parent text COLLATE "C" NOT NULL,
     name   text COLLATE "C" NOT NULL,
-    dir    text COLLATE "C" NOT NULL
+    dir    text COLLATE "C" NOT NULL,
+    hash   bigint           NOT NULL -- of the owner and key, which are too long to index beside dir
 );
-CREATE INDEX claims_by_key ON tarn.claims (line, parent, name);
-CREATE INDEX claims_by_dir ON tarn.claims (dir);
+CREATE INDEX claims_by_dir ON tarn.claims (dir, hash);
 ALTER TABLE tarn.claims REPLICA IDENTITY FULL;
 
 CREATE TABLE tarn.receipts (

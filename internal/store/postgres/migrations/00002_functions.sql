@@ -1,6 +1,7 @@
 -- A function's name ends in its version. A change adds a new one beside it, so that
 -- nodes of two releases can run together. Their plans are kept for the session, so
 -- they forbid the table scans that look cheap while a table is still small.
+-- Taking an array out of a jsonb value copies it, so each is taken once, outside its loop.
 
 -- Limits how long this transaction can wait for a lock, or keep one while its client
 -- is stalled. Before PostgreSQL 17, the nodes that it holds up end it instead.
@@ -16,33 +17,52 @@ BEGIN
     END IF;
 END $$;
 
--- Returns the first check of write w that fails, or null. The caller holds the line.
-CREATE FUNCTION tarn.judge_1(on_line bigint, w jsonb, head_seq bigint, head_id text, leased boolean) RETURNS jsonb
-LANGUAGE plpgsql AS $$
+-- Returns the first check of write w that fails, or null. The caller holds the line and those
+-- that w fences. ln is the line as the batch has left it so far, which its row is not.
+CREATE FUNCTION tarn.judge_1(ln tarn.lines, w jsonb, leased boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
+    on_line   bigint := ln.id;
     base      bigint := w->>'base';
+    base_id   text   := w->>'base_id';
+    changes   jsonb  := w->'changes';
+    checks    jsonb  := w->'checks';
+    fences    jsonb  := w->'fences';
+    fenced    tarn.lines;
     own_epoch bigint;
     c         jsonb;
     broken    boolean;
 BEGIN
-    IF base > 0 AND (base, w->>'base_id') <> (head_seq, head_id) THEN
-        PERFORM FROM tarn.commits WHERE line = on_line AND seq = base AND id = w->>'base_id';
-        IF NOT FOUND THEN RETURN '{"failed": "history"}'; END IF;
+    IF NOT (base = ln.head AND base_id = ln.commit_id OR base = 0 AND base_id IN ('', ln.token)) THEN
+        SELECT id <> base_id INTO broken FROM tarn.commits WHERE line = on_line AND seq = base;
+        IF broken IS NOT false THEN RETURN '{"failed": "history"}'; END IF;
     END IF;
+    IF changes <> '[]' AND (ln.sealed OR ln.protected AND w ? 'unprotected') THEN
+        RETURN '{"failed": "closed"}';
+    END IF;
+    FOR i IN 0 .. jsonb_array_length(fences) - 1 LOOP
+        c := fences->i;
+        fenced := ln;
+        IF (c->>'line')::bigint <> on_line THEN
+            SELECT * INTO fenced FROM tarn.lines WHERE id = (c->>'line')::bigint;
+        END IF;
+        IF fenced.id IS NULL OR (c->>'head')::bigint NOT IN (fenced.head, -1) OR (c->>'horizon')::bigint NOT IN (fenced.horizon, -1) THEN
+            RETURN '{"failed": "fence"}';
+        END IF;
+    END LOOP;
     IF w ? 'lease' THEN
         SELECT epoch INTO own_epoch FROM tarn.leases WHERE id = w->>'lease' AND expires > clock_timestamp() LIMIT 1;
         IF NOT FOUND THEN RETURN '{"failed": "lease"}'; END IF;
     END IF;
     IF leased THEN
-        FOR i IN 0 .. jsonb_array_length(w->'changes') - 1 LOOP
-            c := w->'changes'->i;
+        FOR i IN 0 .. jsonb_array_length(changes) - 1 LOOP
+            c := changes->i;
             PERFORM FROM tarn.leases WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name'
                 AND exclusive AND expires > clock_timestamp() AND (own_epoch IS NULL OR epoch < own_epoch) LIMIT 1;
             IF FOUND THEN RETURN jsonb_build_object('failed', 'change', 'index', i); END IF;
         END LOOP;
     END IF;
-    FOR i IN 0 .. jsonb_array_length(w->'checks') - 1 LOOP
-        c := w->'checks'->i;
+    FOR i IN 0 .. jsonb_array_length(checks) - 1 LOOP
+        c := checks->i;
         CASE c->>'kind'
         WHEN 'unchanged' THEN
             SELECT seq > base INTO broken FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name';
@@ -50,7 +70,7 @@ BEGIN
             SELECT seq > base AND (dead OR id <> c->>'id') INTO broken
             FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name';
         WHEN 'empty' THEN
-            SELECT true INTO broken FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND NOT dead
+            SELECT true INTO broken FROM tarn.keys WHERE line = on_line AND parent = c->>'parent' AND NOT dead AND seq > base
             ORDER BY kind, name LIMIT 1; -- The order picks the index that has no dead keys.
         WHEN 'no-new-job' THEN
             -- The job may come from another line, so this line's lock does not cover it.
@@ -64,27 +84,43 @@ END $$;
 
 -- Inserts the rows of write w as commit new_seq, which is 0 if it changes no entry.
 -- Returns the ids of its jobs.
-CREATE FUNCTION tarn.insert_1(on_line bigint, w jsonb, new_seq bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION tarn.insert_1(on_line bigint, of_owner bigint, w jsonb, new_seq bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
-    c       jsonb;
-    job_id  bigint;
-    job_ids jsonb := '[]';
+    changes  jsonb := w->'changes';
+    fences   jsonb := w->'fences';
+    jobs     jsonb := w->'jobs';
+    c        jsonb;
+    dirs     jsonb;
+    key_hash bigint;
+    job_id   bigint;
+    job_ids  bigint[] := '{}';
 BEGIN
     IF new_seq > 0 THEN
-        INSERT INTO tarn.commits (line, seq, id, author, time, message)
-        VALUES (on_line, new_seq, w->>'id', w->>'author', (w->>'time')::timestamptz, w->>'message');
+        INSERT INTO tarn.commits (line, seq, id, author, time, message, merged_line, merged_seq, merged_id, details)
+        VALUES (on_line, new_seq, w->>'id', w->>'author', (w->>'time')::timestamptz, w->>'message',
+            (w->>'merged_line')::bigint, (w->>'merged_seq')::bigint, w->>'merged_id', (w->>'details')::json);
     END IF;
-    FOR i IN 0 .. jsonb_array_length(w->'changes') - 1 LOOP
-        c := w->'changes'->i;
+    FOR i IN 0 .. jsonb_array_length(changes) - 1 LOOP
+        c := changes->i;
         INSERT INTO tarn.entries (line, parent, name, seq, kind, id, creator, body)
         VALUES (on_line, c->>'parent', c->>'name', new_seq, c->>'kind', c->>'id', c->>'creator', (c->>'body')::json);
         INSERT INTO tarn.keys (line, parent, name, seq, dead, kind, id)
         VALUES (on_line, c->>'parent', c->>'name', new_seq, NOT c ? 'body', c->>'kind', c->>'id')
         ON CONFLICT (line, parent, name) DO UPDATE SET seq = excluded.seq, dead = excluded.dead, kind = excluded.kind, id = excluded.id;
         IF c ? 'claims' THEN
-            DELETE FROM tarn.claims WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name';
-            INSERT INTO tarn.claims (line, parent, name, dir)
-            SELECT DISTINCT on_line, c->>'parent', c->>'name', jsonb_array_elements_text(c->'claims');
+            dirs := c->'claims';
+            key_hash := hashtextextended((c->>'parent') || '/' || (c->>'name'), of_owner);
+            FOR j IN 0 .. jsonb_array_length(dirs) - 1 LOOP
+                INSERT INTO tarn.claims (owner, parent, name, dir, hash)
+                SELECT of_owner, c->>'parent', c->>'name', dirs->>j, key_hash WHERE NOT EXISTS (SELECT FROM tarn.claims
+                    WHERE dir = dirs->>j AND hash = key_hash AND owner = of_owner AND parent = c->>'parent' AND name = c->>'name');
+            END LOOP;
+        END IF;
+    END LOOP;
+    FOR i IN 0 .. jsonb_array_length(fences) - 1 LOOP
+        c := fences->i;
+        IF c ? 'seal' OR c ? 'protect' THEN
+            UPDATE tarn.lines SET sealed = sealed OR c ? 'seal', protected = protected OR c ? 'protect' WHERE id = (c->>'line')::bigint;
         END IF;
     END LOOP;
     IF w ? 'receipt' THEN
@@ -93,37 +129,39 @@ BEGIN
         INSERT INTO tarn.receipts (scope, key, fingerprint, result, seq, time)
         VALUES (c->>'scope', c->>'key', c->>'fingerprint', (c->>'result')::json, new_seq, (c->>'time')::timestamptz);
     END IF;
-    FOR i IN 0 .. jsonb_array_length(w->'jobs') - 1 LOOP
-        c := w->'jobs'->i;
+    FOR i IN 0 .. jsonb_array_length(jobs) - 1 LOOP
+        c := jobs->i;
         PERFORM pg_advisory_xact_lock(1952543342, hashtext(c->>'subject'));
         INSERT INTO tarn.jobs (subject, body) VALUES (c->>'subject', (c->>'body')::json) RETURNING id INTO job_id;
-        job_ids := job_ids || to_jsonb(job_id);
+        job_ids := job_ids || job_id;
     END LOOP;
     IF w ? 'lease' THEN
         DELETE FROM tarn.leases WHERE id = w->>'lease';
     END IF;
-    RETURN job_ids;
+    RETURN to_jsonb(job_ids);
 END $$;
 
 -- Judges and stores a batch of writes, and returns their outcomes; or null, if there is no such line.
+-- others lists the other lines that they fence, in order of id.
 -- It needs READ COMMITTED, under which each statement here sees what was committed before it began.
-CREATE FUNCTION tarn.append_1(on_line bigint, from_node text, batch_epoch bigint, resent boolean, writes jsonb) RETURNS jsonb
-LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+CREATE FUNCTION tarn.append_1(on_line bigint, from_node text, batch_epoch bigint, resent boolean, others bigint[], writes jsonb)
+RETURNS jsonb LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
-    head_seq bigint;
-    head_id  text;
+    ln       tarn.lines;
+    other    bigint;
     start    bigint;
     earlier  tarn.batches;
     leased   boolean;
     w        jsonb;
+    refusal  jsonb;
     outcome  jsonb;
     results  jsonb[] := '{}';
 BEGIN
     -- The lock is a statement of its own. One that also checked would judge by a
     -- snapshot from before it waited, and miss what the last holder committed.
-    SELECT head, commit_id INTO head_seq, head_id FROM tarn.lines WHERE id = on_line FOR UPDATE;
+    SELECT * INTO ln FROM tarn.lines WHERE id = on_line FOR UPDATE;
     IF NOT FOUND THEN RETURN NULL; END IF;
-    start := head_seq;
+    start := ln.head;
 
     SELECT * INTO earlier FROM tarn.batches WHERE node = from_node AND line = on_line;
     IF earlier.epoch = batch_epoch THEN
@@ -138,27 +176,36 @@ BEGIN
         IF FOUND THEN RAISE 'the outcomes of batch % are no longer kept', batch_epoch; END IF;
     END IF;
 
+    FOREACH other IN ARRAY others LOOP
+        PERFORM FROM tarn.lines WHERE id = other FOR UPDATE;
+    END LOOP;
+
     PERFORM FROM tarn.leases WHERE line = on_line LIMIT 1;
     leased := FOUND;
     FOR i IN 0 .. jsonb_array_length(writes) - 1 LOOP
         w := writes->i;
-        outcome := NULL;
-        IF w ? 'receipt' THEN
-            SELECT '{"duplicate": true}' INTO outcome FROM tarn.receipts WHERE scope = w->'receipt'->>'scope' AND key = w->'receipt'->>'key';
+        IF i = 0 OR NOT w ? 'chained' THEN
+            refusal := NULL;
+            IF w ? 'receipt' THEN
+                SELECT '{"duplicate": true}' INTO refusal FROM tarn.receipts WHERE scope = w->'receipt'->>'scope' AND key = w->'receipt'->>'key';
+            END IF;
+            refusal := coalesce(refusal, tarn.judge_1(ln, w, leased));
         END IF;
-        outcome := coalesce(outcome, tarn.judge_1(on_line, w, head_seq, head_id, leased));
-        IF outcome IS NULL AND w->'changes' = '[]' THEN
-            outcome := jsonb_build_object('jobs', tarn.insert_1(on_line, w, 0));
-        ELSIF outcome IS NULL THEN
-            head_seq := head_seq + 1;
-            outcome := jsonb_build_object('seq', head_seq, 'follows', head_id, 'jobs', tarn.insert_1(on_line, w, head_seq));
-            head_id := w->>'id';
+        IF refusal IS NOT NULL THEN
+            outcome := refusal;
+        ELSIF w->'changes' = '[]' THEN
+            outcome := jsonb_build_object('jobs', tarn.insert_1(on_line, ln.owner, w, 0));
+        ELSE
+            ln.head := ln.head + 1;
+            outcome := jsonb_build_object('seq', ln.head, 'follows', ln.commit_id, 'jobs', tarn.insert_1(on_line, ln.owner, w, ln.head));
+            ln.commit_id := w->>'id';
+            IF w ? 'raises_horizon' THEN ln.horizon := ln.head; END IF;
         END IF;
         results := results || outcome;
     END LOOP;
 
-    IF head_seq > start THEN
-        UPDATE tarn.lines SET head = head_seq, commit_id = head_id WHERE id = on_line;
+    IF ln.head > start THEN
+        UPDATE tarn.lines SET head = ln.head, commit_id = ln.commit_id, horizon = ln.horizon WHERE id = on_line;
     END IF;
     INSERT INTO tarn.batches (node, line, epoch, outcomes, time) VALUES (from_node, on_line, batch_epoch, to_jsonb(results), now())
     ON CONFLICT (node, line) DO UPDATE SET epoch = excluded.epoch, outcomes = excluded.outcomes, time = excluded.time;

@@ -16,7 +16,7 @@ CREATE TABLE lines (
     horizon     INTEGER NOT NULL DEFAULT 0,
     epoch       INTEGER NOT NULL DEFAULT 0 -- of the newest lease
 ) STRICT;
-CREATE INDEX lines_by_owner ON lines (owner, id);
+CREATE INDEX horizons ON lines (owner, id) WHERE horizon > 0;
 INSERT INTO lines (id, token, commit_id) VALUES (1, 'root', 'root');
 
 CREATE TABLE commits (
