@@ -14,8 +14,6 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-const deleteAfterCommitProperty = "write.metadata.delete-after-commit.enabled"
-
 // cleanup is the body of a job that deletes files. The job's subject is the
 // table's UUID. Either Purge or Expired is set.
 type cleanup struct {
@@ -37,11 +35,16 @@ func decodeCleanup(job store.Job) (c cleanup, err error) {
 
 // expiredFiles returns the metadata files that a commit pushes out of the log,
 // if the table asks for those to be deleted.
-func expiredFiles(baseFile string, before, after *iceberg.Table) (expired []string) {
-	if !strings.EqualFold(after.Property(deleteAfterCommitProperty), "true") {
+func expiredFiles(baseFile string, before, after *iceberg.Table) []string {
+	if !strings.EqualFold(after.Property(iceberg.DeleteAfterCommit), "true") {
 		return nil
 	}
-	kept := map[string]bool{baseFile: true}
+	return slices.DeleteFunc(unlogged(before, after), func(location string) bool { return location == baseFile })
+}
+
+// unlogged returns the files in before's metadata log that are not in after's.
+func unlogged(before, after *iceberg.Table) (expired []string) {
+	kept := map[string]bool{}
 	for _, location := range after.PreviousFiles() {
 		kept[location] = true
 	}

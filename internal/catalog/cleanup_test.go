@@ -183,7 +183,7 @@ func TestPurgeLosesToARegister(t *testing.T) {
 func deletingTable(t *testing.T) (a, b *node) {
 	a, b = twoNodes(t)
 	must(t, errOf(a.CreateTable(a.ctx, orders, TableDefinition{Schema: schema, Properties: map[string]string{
-		deleteAfterCommitProperty: "True", "write.metadata.previous-versions-max": "1",
+		iceberg.DeleteAfterCommit: "True", "write.metadata.previous-versions-max": "1",
 	}})))
 	return a, b
 }

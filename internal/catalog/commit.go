@@ -85,10 +85,16 @@ func (b *Branch) applyChange(ctx context.Context, tx *ledger.Tx, c tableChange) 
 	if err != nil {
 		return version{}, err
 	}
-	before := base.doc.(*iceberg.Table)
+	before := b.served(base.doc).(*iceberg.Table)
 	after, err := applyAll(before, base.File.Location, c.commits)
 	if err != nil || after == before {
 		return base.version, err
+	}
+	if after, err = b.keepStamp(before, after, c.commits); err != nil {
+		return version{}, err
+	}
+	if err := b.admitFile(tx, before, after); err != nil {
+		return version{}, err
 	}
 	if old := expiredFiles(base.File.Location, before, after); len(old) > 0 {
 		job := cleanup{Warehouse: b.warehouse, Table: c.path.String(), Dirs: base.body.Dirs, Expired: old}

@@ -36,6 +36,9 @@ type file struct {
 	Checksum string `json:"checksum"`
 }
 
+// unchecked reports a location that a Nessie client sent and that failed Tarn's checks. Nothing may touch it.
+func (f file) unchecked() bool { return f.Checksum == "" }
+
 type cachedFile struct {
 	doc  document
 	path warehouse.Path
@@ -46,14 +49,18 @@ type metadataCache = otter.Cache[file, *cachedFile]
 func newMetadataCache() *metadataCache {
 	return otter.Must(&otter.Options[file, *cachedFile]{
 		MaximumWeight: metadataCacheBytes,
-		// A document is held both parsed and rendered.
-		Weigher: func(_ file, c *cachedFile) uint32 { return uint32(2048 + 3*len(c.doc.JSON())) },
+		// A document is held parsed, rendered, and rendered for the other clean-up mode.
+		Weigher: func(_ file, c *cachedFile) uint32 { return uint32(2048 + 4*len(c.doc.JSON())) },
 	})
 }
 
 // open returns a committed file's content. Even when that is cached it looks for
 // the file, so that a table whose files have gone is not reported as healthy.
 func (b *Branch) open(ctx context.Context, kind Kind, f file) (document, error) {
+	if f.unchecked() {
+		return nil, refuse(ErrInvalid, "This %s is an unchecked pointer to %.300q, stored through Nessie's API. Tarn does not read it: "+
+			"use a Nessie client, or register a metadata file over it", kind, f.Location)
+	}
 	cached, ok := b.svc.metadata.GetIfPresent(f)
 	var err error
 	if b.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {

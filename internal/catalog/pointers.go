@@ -79,8 +79,9 @@ func unborn(kind Kind, path Path) *current {
 	return &current{row: newRow(path.key(), kind), body: &pointer{}}
 }
 
-// advance writes doc to a new file, and points base's entry at it.
+// advance writes doc to a new file, as the clean-up mode has it, and points base's entry at it.
 func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, error) {
+	doc = b.served(doc)
 	dirs, err := b.claim(base.body.Dirs, base.doc, doc)
 	if err != nil {
 		return version{}, err
@@ -141,10 +142,14 @@ func (b *Branch) render(v version, which Snapshots) Metadata {
 	tag = append(strconv.AppendInt(tag, int64(v.Seq), 10), '-')
 	// After a restore a commit's number can come twice, so the content counts too.
 	tag = append(tag, v.File.Checksum[max(0, len(v.File.Checksum)-16):]...)
-	if table, ok := v.doc.(*iceberg.Table); ok && which == RefSnapshots {
+	if b.protected {
+		tag = append(tag, "-p"...)
+	}
+	doc := b.served(v.doc)
+	if table, ok := doc.(*iceberg.Table); ok && which == RefSnapshots {
 		return Metadata{v.File.Location, table.RefsJSON(), string(append(tag, "-refs"...))}
 	}
-	return Metadata{v.File.Location, v.doc.JSON(), string(tag)}
+	return Metadata{v.File.Location, doc.JSON(), string(tag)}
 }
 
 // Load returns a table or a view.

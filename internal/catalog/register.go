@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -31,8 +32,11 @@ func (b *Branch) Register(ctx context.Context, kind Kind, path Path, location st
 			return version{}, refuse(ErrInvalid, "Cannot register %s as a %s: %v", location, kind, err)
 		}
 		var dirs, uses []string
-		if base.body.UUID == doc.UUID() {
+		if strings.EqualFold(base.body.UUID, doc.UUID()) {
 			dirs, uses = base.body.Dirs, base.body.Uses
+			if err := b.admitOverwrite(ctx, tx, base, doc); err != nil {
+				return version{}, err
+			}
 		}
 		if dirs, err = b.claim(dirs, nil, doc); err != nil {
 			return version{}, err
@@ -48,6 +52,21 @@ func (b *Branch) Register(ctx context.Context, kind Kind, path Path, location st
 		}
 		return point(tx, base, file{location, checksum}, doc, dirs, uses)
 	})
+}
+
+// admitOverwrite judges a register over another file of the same table. The new file's
+// properties are no reason to refuse, since it is served as the clean-up mode has it.
+func (b *Branch) admitOverwrite(ctx context.Context, tx *ledger.Tx, base *current, doc document) error {
+	if base.body.File.unchecked() {
+		return nil
+	}
+	before, err := b.open(ctx, base.row.Kind, base.body.File)
+	if errors.Is(err, ErrNoFile) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrInvalid) {
+		return nil // Overwriting is how a table whose file cannot be read is mended.
+	} else if err != nil {
+		return err
+	}
+	return b.admitFile(tx, before, b.served(doc))
 }
 
 // maxUsedDirs keeps an entry small, however scattered its table's files are.
@@ -98,7 +117,6 @@ func registerOver(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, over
 	case !overwrite || taken.Kind != kind:
 		return nil, nameTaken(taken, kind, path)
 	}
-	// The old file is not read: overwriting is how a table whose file has gone is mended.
 	body, err := ledger.Decode[pointer](taken)
 	return &current{row: taken.Row, body: body}, err
 }

@@ -40,7 +40,7 @@ func (b *Branch) holder(ctx context.Context, tx *ledger.Tx, changes []tableChang
 			continue
 		}
 		table, err := b.current(ctx, tx, Table, c.path)
-		if errors.Is(err, ErrNoTable) {
+		if errors.Is(err, ErrNoTable) || errors.Is(err, ErrInvalid) {
 			continue
 		}
 		if err != nil || table.doc.(*iceberg.Table).HoldsSnapshotOf(c.commits...) {
@@ -57,7 +57,7 @@ func (c tableChange) addsSnapshots() bool {
 // landed looks for the version of the table that the change made, newest first.
 func (b *Branch) landed(ctx context.Context, tx *ledger.Tx, c tableChange) (bool, error) {
 	now, err := b.current(ctx, tx, Table, c.path)
-	if errors.Is(err, ErrNoTable) || errors.Is(err, ErrNoFile) {
+	if errors.Is(err, ErrNoTable) || errors.Is(err, ErrNoFile) || errors.Is(err, ErrInvalid) {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -71,7 +71,7 @@ func (b *Branch) landed(ctx context.Context, tx *ledger.Tx, c tableChange) (bool
 		if c.addsSnapshots() && !table.HoldsSnapshotOf(c.commits...) {
 			return false, nil
 		}
-		if table.Shows(c.commits...) {
+		if table.Unstamped().Shows(c.commits...) || table.Stamped().Shows(c.commits...) {
 			return true, nil
 		}
 		// Where the trail ends, a table that has moved on since it got the snapshot is believed.

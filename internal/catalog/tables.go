@@ -70,7 +70,7 @@ func (b *Branch) StageTable(ctx context.Context, path Path, def TableDefinition)
 	return Metadata{JSON: staged}, err
 }
 
-// DropTable removes a table. With purge, its files are deleted after the commit.
+// DropTable removes a table. With purge, its files are deleted after the commit, unless the catalog is in CleanupByTarn.
 func (b *Branch) DropTable(ctx context.Context, path Path, purge bool) error {
 	return change(ctx, b, "Drop table "+path.String(), []Path{path}, func(tx *ledger.Tx) error {
 		entry, body, err := findPointer(ctx, tx.Get, Table, path)
@@ -81,7 +81,7 @@ func (b *Branch) DropTable(ctx context.Context, path Path, purge bool) error {
 		if !purge {
 			return nil
 		}
-		return tx.AddJob(body.UUID, cleanup{Warehouse: b.warehouse, Table: path.String(), Dirs: body.Dirs, Purge: &body.File})
+		return b.purge(tx, path, entry.ID, body)
 	})
 }
 

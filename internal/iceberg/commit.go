@@ -18,12 +18,13 @@ type TableCommit struct {
 	creates       bool
 	formatVersion *int // of the first upgrade-format-version
 	snapshots     []*snapshot
-	uuids         []string // that it asserts
+	uuids         []string        // that it asserts
+	setKeys       map[string]bool // the properties that it sets
 }
 
 // ParseTableCommit checks all that can be checked without the table.
 func ParseTableCommit(requirements, updates []jsontext.Value) (*TableCommit, error) {
-	c := &TableCommit{}
+	c := &TableCommit{setKeys: map[string]bool{}}
 	other := ""
 	for _, data := range requirements {
 		n := parse("requirement", data, fromRequest)

@@ -13,6 +13,9 @@ type Table struct {
 
 	allOnce, refsOnce sync.Once
 	all, refsOnly     []byte
+
+	stampOnce, unstampOnce sync.Once
+	stamped, unstamped     *Table
 }
 
 // tableState is shared between versions: its slices and maps are never written.

@@ -23,6 +23,9 @@ func (c *TableCommit) readUpdate(n node) tableUpdate {
 		return bind((*builder).setLocation, n.get("location").text())
 	case "set-properties":
 		values := readUpdatedProperties(n)
+		for key := range values {
+			c.setKeys[key] = true
+		}
 		return func(b *builder) error { return b.note(b.properties.set(values)) }
 	case "remove-properties":
 		keys := readRemovedProperties(n)

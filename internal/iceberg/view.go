@@ -41,6 +41,12 @@ func (v *View) Location() string { return v.location }
 // Property returns a view property, or "" if it is not set.
 func (v *View) Property(key string) string { return v.properties.values[key] }
 
+// VersionID returns the id of the current version.
+func (v *View) VersionID() int { return v.versionID }
+
+// SchemaID returns the id of the current version's schema.
+func (v *View) SchemaID() int { return find(v.versions, v.versionID).schemaID }
+
 // ParseView reads a metadata file, and refuses one that Java could not use.
 // The caller must not modify data afterwards.
 func ParseView(data []byte) (*View, error) {
