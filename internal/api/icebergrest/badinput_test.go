@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tarncatalog/tarn/internal/api/icebergrest"
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 )
@@ -51,13 +51,13 @@ func TestMalformedJSON(t *testing.T) {
 		{`{"x":1,"x":2}`, `duplicate`},
 		{"{\"x\":\"\xe9\"}", "UTF-8"},
 		{`{"x":"\ud800"}`, "surrogate"},
-		{`{"x":` + nest(icebergrest.MaxBodyDepth) + `}`, "at most 10000 levels"},
+		{`{"x":` + nest(wire.MaxBodyDepth) + `}`, "at most 10000 levels"},
 	} {
 		for _, target := range routesWithBodies {
 			a.post(target, c[0]).refused(400, "BadRequest", c[1])
 		}
 	}
-	a.post("namespaces/db/properties", `{"x":`+nest(icebergrest.MaxBodyDepth-1)+`}`).want(200)
+	a.post("namespaces/db/properties", `{"x":`+nest(wire.MaxBodyDepth-1)+`}`).want(200)
 	untouched()
 }
 
@@ -180,11 +180,11 @@ func TestImpossibleSchemas(t *testing.T) {
 func TestBodySize(t *testing.T) {
 	t.Parallel()
 	a := start(t)
-	largest := newNamespace("n") + strings.Repeat(" ", icebergrest.MaxBodyBytes-len(newNamespace("n")))
+	largest := newNamespace("n") + strings.Repeat(" ", wire.MaxBodyBytes-len(newNamespace("n")))
 	a.post("namespaces", largest).want(200)
 
 	// A body that is declared too large is refused before any of it is sent.
-	r, _ := a.wire("POST", "namespaces", fmt.Sprintf("Content-Length: %d\r\n\r\n", icebergrest.MaxBodyBytes+1))
+	r, _ := a.wire("POST", "namespaces", fmt.Sprintf("Content-Length: %d\r\n\r\n", wire.MaxBodyBytes+1))
 	r.refused(413, "BadRequest", "at most 32 MiB")
 	r, err := a.send("POST", "namespaces", io.MultiReader(strings.NewReader(largest), strings.NewReader(" ")))
 	must(t, err)

@@ -1,52 +1,14 @@
 package icebergrest
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"reflect"
-	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tarncatalog/tarn/internal/api/wire"
 )
 
-// decode reads the body, which must be one JSON object, into a struct. Unknown
-// members are ignored; duplicate ones are refused, since readers disagree on them.
-func (q *request) decode(into any) error {
-	if body := bytes.TrimSpace(q.body); len(body) == 0 || body[0] != '{' {
-		return badRequest("Malformed request: the body must be a JSON object")
-	}
-	err := json.Unmarshal(q.body, into)
-	var mismatch *json.SemanticError
-	var syntax *jsontext.SyntacticError
-	switch {
-	case err == nil:
-		return nil
-	case errors.As(err, &syntax) && strings.Count(string(syntax.JSONPointer), "/") >= MaxBodyDepth:
-		return badRequest("Malformed request: JSON may nest at most %d levels deep", MaxBodyDepth)
-	case errors.As(err, &syntax):
-		return badRequest("Malformed JSON at byte %d: %v", syntax.ByteOffset, syntax.Err)
-	case errors.As(err, &mismatch) && mismatch.GoType != nil:
-		return badRequest("Malformed request: %.200s must be %s", mismatch.JSONPointer, describe(mismatch.GoType))
-	}
-	return badRequest("Malformed request: %v", err)
-}
-
-func describe(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice:
-		return "an array"
-	case reflect.Map, reflect.Struct:
-		return "an object"
-	default:
-		return "a whole number"
-	}
-}
+func (q *request) decode(into any) error { return wire.Decode(q.body, into) }
 
 // text is a string that cannot be null, which would otherwise be read as "".
 type text string

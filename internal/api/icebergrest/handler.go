@@ -1,22 +1,16 @@
 package icebergrest
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
-// Options configures a Handler. Both are required.
-type Options struct {
-	// WriteTimeout bounds a write, and so its waits for locks, from when its body has arrived.
-	WriteTimeout time.Duration
-	Explain      wire.Explainer
-}
+// Options configures a Handler.
+type Options = wire.Options
 
 // Handler serves the protocol under /v1 and /iceberg/v1. It does its own routing,
 // because http.ServeMux cleans paths and decodes them in ways that change names.
@@ -66,7 +60,7 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (operation st
 		return wire.UnknownOperation, wire.Errorf(http.StatusNotAcceptable, "UnsupportedOperationException", "This server has no sign-in: connect without a credential")
 	}
 	q := &request{w: w, Request: r}
-	if err := q.parseQuery(); err != nil {
+	if q.query, err = wire.Query(r); err != nil {
 		return h.Operation(r), err
 	}
 	if path == "config" {
@@ -91,27 +85,18 @@ func (h *Handler) run(q *request, rt *route, prefix string, segments []string) (
 	if q.Method != http.MethodPost && q.Method != http.MethodDelete {
 		return rt.serve(q)
 	}
-	if err := q.readBody(); err != nil {
+	if q.body, err = wire.ReadBody(q.Request); err != nil {
 		return err
 	}
 	if err := q.bindKey(segments); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(q.Context(), h.opts.WriteTimeout, wire.ErrTimedOut)
+	ctx, cancel := h.opts.WriteContext(q.Request)
 	defer cancel()
 	q.Request = q.WithContext(ctx)
 	return rt.serve(q)
 }
 
 func cutRoot(r *http.Request) (path string, ours bool) {
-	return strings.CutPrefix(strings.TrimPrefix(rawPath(r), "/iceberg"), "/v1/")
-}
-
-// rawPath is the path as it was sent. URL.EscapedPath would rebuild one that holds
-// a stray byte, such as unescaped UTF-8, and turn its "%2F" into a slash.
-func rawPath(r *http.Request) string {
-	if r.URL.RawPath != "" {
-		return r.URL.RawPath
-	}
-	return r.URL.EscapedPath()
+	return strings.CutPrefix(strings.TrimPrefix(wire.RawPath(r), "/iceberg"), "/v1/")
 }
