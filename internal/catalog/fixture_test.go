@@ -78,6 +78,10 @@ var (
 func twoNodes(t *testing.T) (a, b *node) {
 	s, err := sqlite.Open(t.Context(), t.TempDir())
 	must(t, err)
+	return twoNodesOn(t, s)
+}
+
+func twoNodesOn(t *testing.T, s store.Store) (a, b *node) {
 	t.Cleanup(func() { must(t, s.Close()) })
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -98,6 +102,36 @@ func (c *site) start(tuning ...ledger.Options) *node {
 	branch, err := svc.Branch(c.t.Context(), ParseName(""))
 	must(c.t, err)
 	return &node{branch, c, tap, c.t.Context()}
+}
+
+// on returns the same service at a revision.
+func (n *node) on(revision string) *node {
+	n.t.Helper()
+	branch, err := n.svc.At(n.ctx, n.name, rev(revision))
+	must(n.t, err)
+	return &node{branch, n.site, n.tap, n.ctx}
+}
+
+func rev(text string) Revision {
+	revision, err := ParseRevision(text)
+	if err != nil {
+		panic(err)
+	}
+	return revision
+}
+
+// branch makes a branch from n's, and returns n's service on it.
+func (n *node) branch(name string) *node {
+	n.t.Helper()
+	must(n.t, errOf(n.CreateRef(n.ctx, BranchRef, name, n.rev)))
+	return n.on(name)
+}
+
+func (n *node) head() string {
+	n.t.Helper()
+	ref, err := n.on(n.rev.String()).Ref(n.ctx)
+	must(n.t, err)
+	return ref.Head
 }
 
 // interleave runs rival once, when n's next write has decided and has yet to commit.
