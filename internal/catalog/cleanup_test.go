@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
+	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
