@@ -18,7 +18,17 @@ type Branch struct {
 	pinned *store.Point // nil at the head of a branch
 	// protected says that other refs may need the tables' files, so engines must not clean up.
 	protected bool
+	refusal   *Error // answers every write, if set
 }
+
+// Refusing returns an empty view, for a write whose ref could not be found. It answers
+// with the refusal, unless the request repeats one under the same key that had another answer.
+func (c Catalog) Refusing(refusal *Error) *Branch {
+	return &Branch{Catalog: c, pinned: &store.Point{}, protected: true, refusal: refusal}
+}
+
+// Revision returns what b was asked for by, with the default branch named.
+func (b *Branch) Revision() Revision { return b.rev }
 
 // Branch returns the head of a catalog's default branch.
 func (s *Service) Branch(ctx context.Context, name Name) (*Branch, error) {

@@ -33,7 +33,12 @@ func writeKeys[T any](ctx context.Context, b *Branch, message string, keys []sto
 		if b.kind == TagRef {
 			what = "A tag"
 		}
-		return *new(T), landing{}, refuse(ErrReadOnly, "%s is read-only: %s. Make a branch from it to write", what, b.rev)
+		refusal := refuse(ErrReadOnly, "%s is read-only: %s. Make a branch from it to write", what, b.rev)
+		if b.refusal != nil {
+			refusal = b.refusal
+		}
+		// The name may have been a branch's when an earlier request with this key landed.
+		return transact(ctx, b.Catalog, b.control, decide, func(func(*ledger.Tx) error) (ledger.Result, error) { return ledger.Result{}, refusal })
 	}
 	signed := func(tx *ledger.Tx) (T, error) {
 		if err := b.signature.sign(tx); err != nil {

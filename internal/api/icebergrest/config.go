@@ -2,6 +2,7 @@ package icebergrest
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -14,17 +15,62 @@ type configReply struct {
 	KeyLifetime string            `json:"idempotency-key-lifetime"`
 }
 
-func (h *Handler) config(q *request) error {
-	name := catalog.ParseName(q.query.Get("warehouse"))
-	if _, err := h.catalogs.Branch(q.Context(), name); err != nil {
+func (h *Handler) config(q *request, a address) error {
+	w, err := q.configured(a)
+	if err != nil {
+		return err
+	}
+	branch, err := h.catalogs.At(q.Context(), w.name, w.rev)
+	if err != nil {
 		return err
 	}
 	reply := configReply{
-		Overrides:   map[string]string{"prefix": name.String()},
+		Defaults:    q.nessieProperties(w.name, branch.DefaultBranch()),
 		KeyLifetime: fmt.Sprintf("PT%.0fM", catalog.KeyLifetime.Minutes()),
+	}
+	if a.nessie {
+		// Only a default: to read at a commit, the extensions set a prefix of their own.
+		reply.Defaults["prefix"] = url.QueryEscape(branch.Revision().String())
+	} else {
+		reply.Overrides = map[string]string{"prefix": w.prefix()}
 	}
 	for _, rt := range routes {
 		reply.Endpoints = append(reply.Endpoints, rt.method+" /v1/{prefix}/"+strings.Join(rt.pattern, "/"))
 	}
 	return q.sendJSON(reply)
+}
+
+// configured returns what the client asks to connect to. A ref in the root wins over
+// one in the parameter, which the client goes on sending after USE REFERENCE.
+func (q *request) configured(a address) (warehouse, error) {
+	parameter := q.query.Get("warehouse")
+	asked, err := parseWarehouse(parameter)
+	if err != nil || !a.nessie {
+		return asked, err
+	}
+	w, err := a.warehouse(a.ref)
+	if err == nil && parameter != "" && asked.name != w.name {
+		err = badRequest("This URI is for catalog %.200q, but the warehouse is %.200q. For another catalog use /nessie/CATALOG/iceberg/REF", w.name, asked.name)
+	}
+	return w, err
+}
+
+// nessieProperties tell Nessie's Spark SQL extensions and its command line where its API is.
+// They are defaults, so a client behind a proxy that moves paths can set its own.
+func (q *request) nessieProperties(name catalog.Name, defaultBranch string) map[string]string {
+	origin := "http://" + q.Host
+	if q.TLS != nil || q.Header.Get("X-Forwarded-Proto") == "https" {
+		origin = "https://" + q.Host
+	}
+	own := origin + "/nessie/" + name.String()
+	core := own + "/api/"
+	if name == catalog.ParseName("") {
+		core = origin + "/api/"
+	}
+	return map[string]string{
+		"nessie.is-nessie-catalog":   "true",
+		"nessie.core-base-uri":       core,
+		"nessie.iceberg-base-uri":    own + "/iceberg/",
+		"nessie.default-branch.name": defaultBranch,
+	}
 }

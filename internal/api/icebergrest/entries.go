@@ -43,7 +43,11 @@ func register(q *request) error {
 	if err := require(member{"name", body.Name != nil}, member{"metadata-location", body.Location != nil}); err != nil {
 		return err
 	}
-	m, err := q.branch.Register(q.Context(), q.kind, q.path.Child(string(*body.Name)), string(*body.Location), body.Overwrite)
+	path, err := q.newName(*body.Name)
+	if err != nil {
+		return err
+	}
+	m, err := q.branch.Register(q.Context(), q.kind, path, string(*body.Location), body.Overwrite)
 	return q.sendMetadata(m, err, withConfig)
 }
 
@@ -61,6 +65,9 @@ func rename(q *request) error {
 	}
 	to, err := body.Destination.path("destination")
 	if err != nil {
+		return err
+	}
+	if err := q.locate(existing(&from), created(&to)); err != nil {
 		return err
 	}
 	return q.done(q.branch.Rename(q.Context(), q.kind, from, to))

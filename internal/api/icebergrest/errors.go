@@ -15,6 +15,11 @@ func badRequest(format string, args ...any) error {
 var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrInvalid:      {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
 	catalog.ErrNoCatalog:    {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
+	catalog.ErrNoRef:        {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"}, // The ref is part of the warehouse's name.
+	catalog.ErrReadOnly:     {Code: http.StatusBadRequest, Type: "BadRequestException"},
+	catalog.ErrBelowHorizon: {Code: http.StatusBadRequest, Type: "BadRequestException"},
+	catalog.ErrStaleHead:    {Code: http.StatusConflict, Type: "CommitFailedException"},
+	catalog.ErrRefExists:    {Code: http.StatusConflict, Type: "AlreadyExistsException"},
 	catalog.ErrNoNamespace:  {Code: http.StatusNotFound, Type: "NoSuchNamespaceException"},
 	catalog.ErrNoTable:      {Code: http.StatusNotFound, Type: "NoSuchTableException"},
 	catalog.ErrNoView:       {Code: http.StatusNotFound, Type: "NoSuchViewException"},

@@ -3,7 +3,6 @@ package icebergrest
 import (
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -12,8 +11,8 @@ import (
 // Options configures a Handler.
 type Options = wire.Options
 
-// Handler serves the protocol under /v1 and /iceberg/v1. It does its own routing,
-// because http.ServeMux cleans paths and decodes them in ways that change names.
+// Handler serves the protocol under each root that parseAddress knows. It does its own
+// routing, because http.ServeMux cleans paths and decodes them in ways that change names.
 type Handler struct {
 	catalogs *catalog.Service
 	opts     Options
@@ -38,11 +37,11 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request) (operation strin
 
 // Operation names what a request asks for, without doing it.
 func (*Handler) Operation(r *http.Request) string {
-	path, ours := cutRoot(r)
-	if ours && path == "config" && r.Method == http.MethodGet {
+	a, ours := parseAddress(r)
+	if ours && a.rest == "config" && r.Method == http.MethodGet {
 		return getConfig
 	}
-	_, segments := cutPrefix(strings.Split(path, "/"))
+	_, segments := a.cutPrefix()
 	if rt, _ := findRoute(r.Method, segments); ours && rt != nil {
 		return rt.name
 	}
@@ -50,53 +49,64 @@ func (*Handler) Operation(r *http.Request) string {
 }
 
 func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (operation string, err error) {
-	path, ours := cutRoot(r)
+	a, ours := parseAddress(r)
 	switch {
 	case !ours:
 		return wire.UnknownOperation, noRoute(w, r)
-	case path == "config" && r.Method != http.MethodGet:
+	case a.rest == "config" && r.Method != http.MethodGet:
 		return wire.UnknownOperation, noRoute(w, r, http.MethodGet)
-	case path == "oauth/tokens":
+	case a.rest == "oauth/tokens":
 		return wire.UnknownOperation, wire.Errorf(http.StatusNotAcceptable, "UnsupportedOperationException", "This server has no sign-in: connect without a credential")
 	}
 	q := &request{w: w, Request: r}
 	if q.query, err = wire.Query(r); err != nil {
 		return h.Operation(r), err
 	}
-	if path == "config" {
-		return getConfig, h.config(q)
+	if a.rest == "config" {
+		return getConfig, h.config(q, a)
 	}
-	prefix, segments := cutPrefix(strings.Split(path, "/"))
+	prefix, segments := a.cutPrefix()
 	rt, allowed := findRoute(r.Method, segments)
 	if rt == nil {
 		return wire.UnknownOperation, noRoute(w, r, allowed...)
 	}
-	return rt.name, h.run(q, rt, prefix, segments)
+	connected, err := a.warehouse(prefix)
+	if err != nil {
+		return rt.name, err
+	}
+	return rt.name, h.run(q, rt, connected, segments)
 }
 
-func (h *Handler) run(q *request, rt *route, prefix string, segments []string) (err error) {
+func (h *Handler) run(q *request, rt *route, w warehouse, segments []string) (err error) {
 	q.kind = rt.kind
-	if q.branch, err = h.catalogs.Branch(q.Context(), catalog.ParseName(prefix)); err != nil {
+	if q.branch, err = h.catalogs.At(q.Context(), w.name, w.rev); errors.Is(err, catalog.ErrNoRef) {
+		c, failure := h.catalogs.Catalog(q.Context(), w.name)
+		if failure != nil {
+			return failure
+		}
+		err = q.refuse(c, err)
+	}
+	if err != nil {
 		return err
 	}
 	if err := q.resolvePath(segments); err != nil {
 		return err
 	}
-	if q.Method != http.MethodPost && q.Method != http.MethodDelete {
-		return rt.serve(q)
+	if q.writes() {
+		if q.body, err = wire.ReadBody(q.Request); err != nil {
+			return err
+		}
+		if err := q.bindKey(w.rev, segments); err != nil {
+			return err
+		}
+		ctx, cancel := h.opts.WriteContext(q.Request)
+		defer cancel()
+		q.Request = q.WithContext(ctx)
 	}
-	if q.body, err = wire.ReadBody(q.Request); err != nil {
-		return err
+	if namesEntry(segments) {
+		if err := q.locate(existing(&q.path)); err != nil {
+			return err
+		}
 	}
-	if err := q.bindKey(segments); err != nil {
-		return err
-	}
-	ctx, cancel := h.opts.WriteContext(q.Request)
-	defer cancel()
-	q.Request = q.WithContext(ctx)
 	return rt.serve(q)
-}
-
-func cutRoot(r *http.Request) (path string, ours bool) {
-	return strings.CutPrefix(strings.TrimPrefix(wire.RawPath(r), "/iceberg"), "/v1/")
 }

@@ -1,7 +1,6 @@
 package icebergrest
 
 import (
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -29,6 +28,9 @@ func (id *identifier) path(name string) (catalog.Path, error) {
 	return catalog.Path(id.Namespace.plain()).Child(string(*id.Name)), nil
 }
 
+// namesEntry reports whether a route's URL names a table or a view.
+func namesEntry(segments []string) bool { return len(segments) > 3 }
+
 // resolvePath decodes the namespace, and the table or view, that the URL names.
 func (q *request) resolvePath(segments []string) (err error) {
 	if len(segments) < 2 || segments[0] != "namespaces" {
@@ -37,7 +39,7 @@ func (q *request) resolvePath(segments []string) (err error) {
 	q.path, err = q.resolveSegment(segments[1], catalog.Namespace, func(name string) catalog.Path {
 		return strings.Split(name, levelSeparator)
 	})
-	if err == nil && len(segments) > 3 {
+	if err == nil && namesEntry(segments) {
 		q.path, err = q.resolveSegment(segments[3], q.kind, q.path.Child)
 	}
 	return err
@@ -83,10 +85,26 @@ func (q *request) parent() (catalog.Path, error) {
 // whicheverExists returns likely, unless only other exists.
 func (q *request) whicheverExists(kind catalog.Kind, likely, other catalog.Path) (catalog.Path, error) {
 	for _, path := range []catalog.Path{likely, other} {
-		var absent *catalog.Error
-		if err := q.branch.Exists(q.Context(), kind, path); !errors.As(err, &absent) {
+		if err := q.find(kind, path); !isRefusal(err) {
 			return path, err
 		}
 	}
 	return likely, nil
+}
+
+func (q *request) find(kind catalog.Kind, path catalog.Path) (err error) {
+	branch := q.branch
+	if kind != catalog.Namespace {
+		if branch, path, err = q.resolveName(path, false); err != nil {
+			return err
+		}
+	}
+	return branch.Exists(q.Context(), kind, path)
+}
+
+// newName locates the table or view that a body names in the URL's namespace.
+func (q *request) newName(name text) (catalog.Path, error) {
+	path := q.path.Child(string(name))
+	err := q.locate(created(&path))
+	return path, err
 }

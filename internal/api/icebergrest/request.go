@@ -18,11 +18,17 @@ type request struct {
 	kind   catalog.Kind // what the route is about
 	path   catalog.Path // the namespace, table or view in the URL, if any
 	body   []byte
+	// refused says that branch stands in for a ref that could not be found.
+	refused bool
 }
 
 // bindKey ties an Idempotency-Key to this request's method, target and body.
-func (q *request) bindKey(segments []string) error {
-	once, err := wire.Once(q.Request, strings.Join(segments, "/"), q.query, q.body)
+func (q *request) bindKey(rev catalog.Revision, segments []string) error {
+	target := strings.Join(segments, "/")
+	if ref := rev.String(); ref != "" {
+		target = "@" + ref + " " + target
+	}
+	once, err := wire.Once(q.Request, target, q.query, q.body)
 	if once != nil {
 		q.branch = q.branch.Once(*once)
 	}

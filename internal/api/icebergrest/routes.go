@@ -4,7 +4,6 @@ package icebergrest
 
 import (
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -60,17 +59,6 @@ var routes = []route{
 
 func (rt *route) matches(segments []string) bool {
 	return slices.EqualFunc(rt.pattern, segments, func(want, got string) bool { return want[0] == '{' || want == got })
-}
-
-// cutPrefix splits off the segment that names a catalog, if there is one. The
-// prefix that config hands out holds a dot, so it is never taken for a route.
-func cutPrefix(segments []string) (prefix string, rest []string) {
-	switch segments[0] {
-	case "namespaces", "tables", "views", "transactions", "":
-		return "", segments
-	}
-	prefix, _ = url.PathUnescape(segments[0]) // net/http has refused a path that cannot be unescaped.
-	return prefix, segments[1:]
 }
 
 // findRoute returns the operation for a method and the segments after the prefix.

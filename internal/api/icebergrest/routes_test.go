@@ -110,7 +110,7 @@ func TestConfig(t *testing.T) {
 	t.Parallel()
 	a := start(t)
 	for _, target := range []string{"/v1/config", "/iceberg/v1/config", "config?warehouse=", "config?warehouse=lake", "config?warehouse=default.lake"} {
-		a.get(target).want(200, "overrides", `{"prefix":"default.lake"}`, "defaults", "{}", "idempotency-key-lifetime", "PT30M")
+		a.get(target).want(200, "overrides", `{"prefix":"default.lake"}`, "idempotency-key-lifetime", "PT30M")
 	}
 	for _, name := range []string{"nope", "Lake", "other.lake", "default.", ".lake", "default.lake.main", "s3://bucket/x", "%00", "%ff"} {
 		a.get("config?warehouse="+name).refused(404, "NoSuchWarehouse", "Catalog does not exist")
@@ -154,7 +154,7 @@ func TestUnknownRoutes(t *testing.T) {
 	t.Parallel()
 	a := start(t)
 	for _, target := range []string{
-		"/", "/v1", "/v1/", "/v2/config", "/iceberg", "/icebergv1/config", "/iceberg/iceberg/v1/config", "/v1/lake", "/v1/lake/config",
+		"/", "/v1", "/v1/", "/v2/config", "/iceberg", "/icebergv1/config", "/iceberg/a/b/v1/config", "/v1/lake", "/v1/lake/config",
 		"/v1//namespaces", "/v1/lake/../namespaces", "/v1/namespaces/db/tables/t/x", "/v1/namespaces%2Fdb", "/v1/namespaces/db/Tables",
 	} {
 		a.get(target).refused(404, "NotFound", "No such route")

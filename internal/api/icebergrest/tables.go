@@ -22,11 +22,15 @@ func createTable(q *request) error {
 	if err := require(member{"name", body.Name != nil}, member{"schema", given(body.Schema)}); err != nil {
 		return err
 	}
+	path, err := q.newName(*body.Name)
+	if err != nil {
+		return err
+	}
 	create := q.branch.CreateTable
 	if body.Stage {
 		create = q.branch.StageTable
 	}
-	m, err := create(q.Context(), q.path.Child(string(*body.Name)), catalog.TableDefinition{
+	m, err := create(q.Context(), path, catalog.TableDefinition{
 		Location: body.Location, Properties: body.Properties.plain(),
 		Schema: body.Schema, PartitionSpec: body.PartitionSpec, WriteOrder: body.WriteOrder,
 	})
@@ -76,12 +80,20 @@ func commitTransaction(q *request) error {
 		return err
 	}
 	changes := make([]catalog.Change, len(body.Changes))
+	names := make([]named, len(changes))
 	for i, c := range body.Changes {
 		path, err := c.Identifier.path("identifier")
 		if err == nil {
 			changes[i], err = c.change(path)
 		}
 		if err != nil {
+			return err
+		}
+		names[i] = existing(&changes[i].Path)
+	}
+	// The catalog refuses a longer transaction, without a look at any name.
+	if len(names) <= catalog.MaxTransactionTables {
+		if err := q.locate(names...); err != nil {
 			return err
 		}
 	}

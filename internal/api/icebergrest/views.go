@@ -20,7 +20,11 @@ func createView(q *request) error {
 	if err := require(member{"name", body.Name != nil}, member{"schema", given(body.Schema)}, member{"view-version", given(body.Version)}); err != nil {
 		return err
 	}
-	m, err := q.branch.CreateView(q.Context(), q.path.Child(string(*body.Name)), catalog.ViewDefinition{
+	path, err := q.newName(*body.Name)
+	if err != nil {
+		return err
+	}
+	m, err := q.branch.CreateView(q.Context(), path, catalog.ViewDefinition{
 		Location: body.Location, Schema: body.Schema, Version: body.Version, Properties: body.Properties.plain(),
 	})
 	return q.sendMetadata(m, err, withConfig)
