@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,9 +97,12 @@ func object(value any, keys ...string) map[string]any {
 	return found
 }
 
+// root matches what Tarn allows before the protocol's own paths.
+var root = regexp.MustCompile(`^(/iceberg|/iceberg/[^/]+|/nessie/[^/]+/iceberg/[^/]+)/v1/`)
+
 // Matches reports whether a request, on either mount and with or without a prefix, calls an endpoint.
 func Matches(endpoint, method, target string) bool {
-	path, _, _ := strings.Cut(strings.TrimPrefix(target, "/iceberg"), "?")
+	path, _, _ := strings.Cut(root.ReplaceAllString(target, "/v1/"), "?")
 	for _, template := range []string{endpoint, strings.Replace(endpoint, "/{prefix}", "", 1)} {
 		if slices.EqualFunc(strings.Split(template, "/"), strings.Split(method+" "+path, "/"), func(want, got string) bool {
 			return want == got || want[0] == '{' && (want != "{prefix}" || got != "namespaces")
