@@ -16,8 +16,22 @@ type Write struct {
 	// RaisesHorizon makes its commit the line's Horizon.
 	RaisesHorizon bool
 	// Chained makes it share the fate of the write before it in the batch, unjudged.
-	// That is how several commits land together: the first carries all of their checks.
+	// That is how several commits land together: the first carries all of their checks,
+	// and is judged on the leases of all of their keys.
 	Chained bool
+}
+
+// ChainedKeys returns the keys that are changed by the chained writes at the start of rest.
+func ChainedKeys(rest []*Write) (keys []Key) {
+	for _, w := range rest {
+		if !w.Chained {
+			break
+		}
+		for _, c := range w.Changes {
+			keys = append(keys, c.Key)
+		}
+	}
+	return keys
 }
 
 // Change puts or deletes an entry. The store sets the row's Seq.

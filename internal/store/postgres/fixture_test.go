@@ -125,6 +125,13 @@ func write(changes ...store.Change) *store.Write {
 	return &store.Write{Header: store.Header{ID: uuid.NewString(), Time: time.Now()}, Changes: changes}
 }
 
+func newLine(t testing.TB, s *Store) store.LineID {
+	t.Helper()
+	line, err := s.CreateLine(t.Context(), store.Origin{Owner: store.Root, Token: uuid.NewString()}, false)
+	must(t, err)
+	return line
+}
+
 func receipt(key string) *store.Receipt {
 	return &store.Receipt{Scope: "scope", Key: key, Result: []byte(`{}`), Time: time.Now()}
 }

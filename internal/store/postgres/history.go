@@ -90,6 +90,6 @@ func (s *Store) Merged(ctx context.Context, line store.LineID, after, upTo store
 // Written implements store.Store. Materialising keeps the planner from walking the whole line in order of key.
 func (s *Store) Written(ctx context.Context, line store.LineID, after, upTo store.Seq) ([]store.Key, error) {
 	return collect(ctx, s, pgx.RowToStructByPos[store.Key], `WITH written AS MATERIALIZED (
-			SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq <= $3 ORDER BY seq
+			SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq <= $3 AND seq > 0 ORDER BY seq
 		) SELECT DISTINCT parent, name FROM written`, line, after, upTo)
 }

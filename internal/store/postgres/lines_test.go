@@ -16,8 +16,7 @@ import (
 func raceAcrossLines(t *testing.T, first, second *store.Write) (a, b store.Outcome) {
 	d := sharedDatabase(t)
 	s, proxy := d.proxied(patient)
-	line, err := s.CreateLine(t.Context())
-	must(t, err)
+	line := newLine(t, s)
 	trap := proxy.Trap(appendSQL, pgtest.StallMidway)
 	earlier := begin(t, s, store.Root, first)
 	trap.Wait()
@@ -40,7 +39,7 @@ func TestReceiptOnTwoLinesIsTakenOnce(t *testing.T) {
 	a, b := write(put("", "a")), write(put("", "b"))
 	a.Receipt, b.Receipt = receipt("key"), receipt("key")
 	first, second := raceAcrossLines(t, a, b)
-	equal(t, "first", first, store.Outcome{Seq: 1})
+	equal(t, "first", first, store.Outcome{Seq: 1, Follows: "root"})
 	equal(t, "second", second, store.Outcome{Duplicate: true})
 }
 
@@ -48,8 +47,7 @@ func TestDeadlockBetweenLinesIsRerun(t *testing.T) {
 	d := sharedDatabase(t)
 	d.exec(`ALTER ROLE ` + d.name + ` SET deadlock_timeout = '100ms'`)
 	s := d.open(patient)
-	line, err := s.CreateLine(t.Context())
-	must(t, err)
+	line := newLine(t, s)
 	jobs := func(subjects ...string) *store.Write {
 		w := write()
 		for _, subject := range subjects {
@@ -86,9 +84,9 @@ func TestLongestKeysFitTheIndexes(t *testing.T) {
 	must(t, err)
 	w := write(change)
 	w.Lease, w.Receipt, w.Jobs = lease.ID, receipt(noise(2048)), []store.Job{{Subject: change.Claims[0], Body: []byte(`{}`)}}
-	change.Seq = begin(t, s, store.Root, w).succeeds()[0].Seq
+	equal(t, "commit", begin(t, s, store.Root, w).succeeds()[0].Seq, store.Seq(1))
 
 	found, err := s.Claimants(t.Context(), change.Claims[0])
 	must(t, err)
-	equal(t, "claimants", found, []store.Claimant{{Line: store.Root, Row: change.Row}})
+	equal(t, "claimants", found, []store.Claimant{{Key: change.Key}})
 }

@@ -69,7 +69,7 @@ func TestLostOutcomeIsLearntAfterTheCallerLeaves(t *testing.T) {
 	}()
 	outcomes, err := s.Append(ctx, store.Root, []*store.Write{write(put("", "a"))})
 	must(t, err)
-	equal(t, "outcomes", outcomes, []store.Outcome{{Seq: 1}})
+	equal(t, "outcomes", outcomes, []store.Outcome{{Seq: 1, Follows: "root"}})
 }
 
 func TestNoSuccessBeforeTheStandbyHasTheCommit(t *testing.T) {

@@ -16,19 +16,22 @@ const manyKeys = 20_000
 
 // fill gives line 2 three versions of $1 keys, one to a commit. Half are live, in "ns",
 // and half have been dropped from "emptied". Each live one has a claim, a receipt and a job.
+// One commit in 10,000 is a merge. The owner has $1 more lines, and others have a tenth as many, with horizons.
 const fill = `WITH k AS (
 		SELECT i, CASE WHEN i % 2 = 0 THEN 'ns' ELSE 'emptied' END parent, 't' || lpad(i::text, 6, '0') AS name, i % 2 = 1 dead
 		FROM generate_series(1, $1::int) i
 	), entries AS (
 		INSERT INTO tarn.entries SELECT 2, parent, name, v * $1 + i, 'table', name, '', CASE WHEN NOT dead OR v < 2 THEN '{}'::json END
 		FROM generate_series(0, 2) v, k
-	), commits AS (INSERT INTO tarn.commits SELECT 2, i, i, '', now(), '' FROM generate_series(1, 3 * $1) i
+	), commits AS (INSERT INTO tarn.commits SELECT 2, i, i, '', now(), '', (i % 10000 = 0)::int, 0, '' FROM generate_series(1, 3 * $1) i
+	), lines AS (INSERT INTO tarn.lines (owner, token, commit_id, horizon)
+		SELECT CASE WHEN i > $1 THEN i ELSE 1 END, '', '', (i > $1)::int FROM generate_series(1, $1 + $1 / 10) i
 	), keys AS (INSERT INTO tarn.keys SELECT 2, parent, name, 2 * $1 + i, dead, 'table', name FROM k
-	), claims AS (INSERT INTO tarn.claims SELECT 2, parent, name, 's3://b/' || name || '/' FROM k WHERE NOT dead
+	), claims AS (INSERT INTO tarn.claims SELECT 1, parent, name, dir, i FROM k, unnest(ARRAY['s3://b/' || name || '/', 's3://shared/']) dir WHERE NOT dead
 	), receipts AS (INSERT INTO tarn.receipts SELECT 'scope', name, '', '{}', 0, now() FROM k WHERE NOT dead
 	), jobs AS (INSERT INTO tarn.jobs (subject, body, done) SELECT name, '{}', true FROM k WHERE NOT dead
 	), leases AS (INSERT INTO tarn.leases SELECT md5(name), 2, parent, name, true, 0, '', now() FROM k WHERE NOT dead
-	) UPDATE tarn.lines SET head = 3 * $1, commit_id = 3 * $1 WHERE id = 2`
+	) UPDATE tarn.lines SET head = 3 * $1, commit_id = 3 * $1, horizon = 1 WHERE id = 2`
 
 // work counts the pages and rows of Tarn's tables that s has read.
 func (d *database) work(s *Store) (n int) {
@@ -59,6 +62,15 @@ func everyQuery(t *testing.T, s *Store, line store.LineID, at store.Seq, each fu
 		each(fmt.Sprint("List ", q), func() error { return only(s.List(ctx, line, at, q)) })
 	}
 	each("Log", func() error { return only(s.Log(ctx, line, at/2, 5)) })
+	each("GetMany", func() error { return only(s.GetMany(ctx, line, at/2, []store.Key{key, {Parent: "ns", Name: "u"}})) })
+	each("Lines", func() error { return only(s.Lines(ctx, []store.LineID{line, 500})) })
+	each("Horizon", func() error { return only(s.Horizon(ctx, store.Root)) })
+	each("Horizon of none", func() error { return only(s.Horizon(ctx, 5)) })
+	each("FindCommits", func() error { return only(s.FindCommits(ctx, store.Root, "2")) })
+	each("Headers", func() error { return only(s.Headers(ctx, line, at/2, 5)) })
+	each("CommitAsOf", func() error { return only(s.CommitAsOf(ctx, line, at/2, time.Now().Add(time.Hour))) })
+	each("Merged", func() error { return only(s.Merged(ctx, line, 0, at)) })
+	each("Written", func() error { return only(s.Written(ctx, line, at/2, at/2+5)) })
 	each("Claimants", func() error { return only(s.Claimants(ctx, "s3://b/t005000/data/")) })
 	each("Receipt", func() error { return only(s.Receipt(ctx, "scope", key.Name)) })
 	each("JobsOn", func() error { return only(s.JobsOn(ctx, key.Name)) })
@@ -70,7 +82,11 @@ func everyQuery(t *testing.T, s *Store, line store.LineID, at store.Seq, each fu
 	each("RenewLease", func() error { return s.RenewLease(ctx, lease.ID, time.Minute) })
 	w := write(put(key.Parent, uuid.NewString()))
 	w.Base, w.Lease, w.Receipt = store.Head{Seq: at / 2, ID: fmt.Sprint(at / 2)}, lease.ID, receipt(w.Header.ID)
-	w.Changes[0].Claims, w.Jobs = []string{"s3://b/new/"}, []store.Job{{Subject: w.Header.ID, Body: []byte(`{}`)}}
+	w.Changes[0].Claims, w.Jobs = []string{"s3://shared/"}, []store.Job{{Subject: w.Header.ID, Body: []byte(`{}`)}}
+	if at == 0 {
+		w.Base = store.Head{}
+	}
+	w.Fences = []store.Fence{{Line: 3 - line, Head: store.AnySeq, Horizon: store.AnySeq, Protect: true}} // The other of lines 1 and 2.
 	w.Checks = []store.Check{
 		{Kind: store.Unchanged, Key: w.Changes[0].Key}, {Kind: store.Alive, Key: key, ID: key.Name},
 		{Kind: store.Empty, Key: store.Key{Parent: "emptied"}}, {Kind: store.NoNewJob, ID: "nothing"},
@@ -91,8 +107,7 @@ func TestQueriesReadLittleOfALargeLine(t *testing.T) {
 		t.Run("warmed after "+early, func(t *testing.T) {
 			eachVersion(t, func(t *testing.T, d *database) {
 				s := d.open(patient)
-				line, err := s.CreateLine(t.Context())
-				must(t, err)
+				line := newLine(t, s)
 				d.exec(`DO $$ DECLARE t text; BEGIN FOR t IN SELECT tablename FROM pg_tables WHERE schemaname = 'tarn' LOOP
 					EXECUTE format('ALTER TABLE tarn.%I SET (autovacuum_enabled = off)', t); END LOOP; END $$`)
 				for round := range 8 { // PostgreSQL settles on a plan at the sixth run.
@@ -101,7 +116,7 @@ func TestQueriesReadLittleOfALargeLine(t *testing.T) {
 						d.exec(early)
 					}
 				}
-				_, err = d.admin.Exec(t.Context(), fill, manyKeys)
+				_, err := d.admin.Exec(t.Context(), fill, manyKeys)
 				must(t, err)
 
 				for _, state := range []string{"SELECT", "ANALYZE"} {
@@ -122,6 +137,25 @@ func TestQueriesReadLittleOfALargeLine(t *testing.T) {
 					}
 				}
 			})
+		})
+	}
+}
+
+// BenchmarkLargeWrite reports the time for each row, which should not grow with the write.
+func BenchmarkLargeWrite(b *testing.B) {
+	for _, size := range []int{5_000, 50_000} {
+		b.Run(fmt.Sprint(size, " rows"), func(b *testing.B) {
+			s := newDatabase(b, pgtest.Shared(b, 0)).open(0)
+			for b.Loop() {
+				w := write()
+				for i := range size {
+					c := put("ns", fmt.Sprint("t", i))
+					c.Body, c.Claims = fmt.Appendf(nil, `"%0500d"`, i), []string{fmt.Sprint("s3://b/", w.Header.ID, i, "/")}
+					w.Changes, w.Checks = append(w.Changes, c), append(w.Checks, store.Check{Kind: store.Unchanged, Key: c.Key})
+				}
+				equal(b, "commit", begin(b, s, newLine(b, s), w).succeeds()[0].Seq, store.Seq(1))
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/row")
 		})
 	}
 }

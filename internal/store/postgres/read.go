@@ -46,7 +46,7 @@ func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, lim
 		return c, err
 	}, `SELECT `+headerColumns+`, `+rowColumns+`
 		FROM tarn.commits c JOIN tarn.entries e USING (line, seq)
-		WHERE line = $1 AND c.seq > $2 AND c.seq <= $3 AND e.seq > $2 AND e.seq <= $3
+		WHERE line = $1 AND c.seq > $2 AND c.seq <= $3 AND e.seq > $2 AND e.seq <= $3 AND e.seq > 0
 		ORDER BY c.seq, e.parent, e.name`, line, after, after+store.Seq(limit))
 	var log []store.Commit
 	for _, c := range rows {
@@ -60,8 +60,7 @@ func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, lim
 }
 
 // newestRow finds key (parent, name) of line $1 as of commit $2. The row comparison
-// and the order suit the primary key alone. Given "seq <= $2 ORDER BY seq", the planner
-// may instead walk the whole line backwards by commit, looking for the name.
+// and the order suit the primary key alone.
 func newestRow(parent, name string) string {
 	return `SELECT * FROM (SELECT * FROM tarn.entries WHERE line = $1 AND parent = ` + parent + `
 		AND (name, seq) <= (` + name + `, $2) ORDER BY name DESC, seq DESC LIMIT 1) newest WHERE name = ` + name
@@ -107,7 +106,7 @@ func (s *Store) GetMany(ctx context.Context, line store.LineID, at store.Seq, ke
 // since the snapshot, and every name written since.
 func listQuery(kinds string) string {
 	return `WITH RECURSIVE kinds (kind) AS (` + kinds + `),
-		since AS MATERIALIZED (SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2)
+		since AS MATERIALIZED (SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq > 0)
 		SELECT ` + rowColumns + ` FROM (
 			SELECT name FROM kinds, LATERAL (SELECT name FROM tarn.keys WHERE line = $1 AND parent = $3 AND NOT dead
 				AND kind = kinds.kind AND name > $4 AND seq <= $2 ORDER BY name LIMIT $5) page

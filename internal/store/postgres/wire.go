@@ -25,6 +25,7 @@ type wireWrite struct {
 	Receipt *wireReceipt  `json:"receipt,omitzero"`
 	Jobs    []wireJob     `json:"jobs"`
 	Fences  []wireFence   `json:"fences"`
+	Later   []wireKey     `json:"later"` // the keys that the rest of its chain changes
 
 	MergedLine store.LineID `json:"merged_line"`
 	MergedSeq  store.Seq    `json:"merged_seq"`
@@ -35,6 +36,11 @@ type wireWrite struct {
 	Unprotected   bool `json:"unprotected,omitzero"`
 	RaisesHorizon bool `json:"raises_horizon,omitzero"`
 	Chained       bool `json:"chained,omitzero"`
+}
+
+type wireKey struct {
+	Parent string `json:"parent"`
+	Name   string `json:"name"`
 }
 
 type wireFence struct {
@@ -84,6 +90,7 @@ type wireOutcome struct {
 	Duplicate bool          `json:"duplicate"`
 	Failed    string        `json:"failed"`
 	Index     int           `json:"index"`
+	Key       wireKey       `json:"key"`
 	Seq       store.Seq     `json:"seq"`
 	Follows   string        `json:"follows"`
 	Jobs      []store.JobID `json:"jobs"`
@@ -99,6 +106,11 @@ func encodeWrites(writes []*store.Write) ([]byte, error) {
 			ID: h.ID, Author: h.Author, Time: micros(h.Time), Message: h.Message, Base: w.Base.Seq, BaseID: w.Base.ID, Lease: w.Lease,
 			MergedLine: h.Merged.Line, MergedSeq: h.Merged.Seq, MergedID: h.Merged.ID, Details: string(h.Details),
 			Unprotected: w.Unprotected, RaisesHorizon: w.RaisesHorizon, Chained: w.Chained,
+		}
+		if i == 0 || !w.Chained {
+			for _, key := range store.ChainedKeys(writes[i+1:]) {
+				out.Later = append(out.Later, wireKey(key))
+			}
 		}
 		for _, f := range w.Fences {
 			out.Fences = append(out.Fences, wireFence{f.Line, f.Head, f.Horizon, f.Seal, f.Protect})
@@ -149,7 +161,7 @@ func decodeOutcomes(reply []byte, writes []*store.Write) ([]store.Outcome, error
 		case "lease":
 			out.Failed = &store.Check{Kind: store.LeaseLive}
 		case "change":
-			out.Failed = &store.Check{Kind: store.Unleased, Key: writes[i].Changes[v.Index].Key}
+			out.Failed = &store.Check{Kind: store.Unleased, Key: store.Key(v.Key)}
 		case "check":
 			out.Failed = &writes[i].Checks[v.Index]
 		default:

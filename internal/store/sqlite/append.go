@@ -95,7 +95,7 @@ func (b *batch) run(writes []*store.Write) []store.Outcome {
 		case w.Receipt != nil && b.exists(receiptTaken, w.Receipt.Scope, w.Receipt.Key):
 			out.Duplicate = true
 		default:
-			out.Failed = b.failedCheck(w)
+			out.Failed = b.failedCheck(w, store.ChainedKeys(writes[i+1:]))
 		}
 		if !outcomes[i].Duplicate && outcomes[i].Failed == nil {
 			outcomes[i] = b.insert(w)
@@ -107,7 +107,7 @@ func (b *batch) run(writes []*store.Write) []store.Outcome {
 	return outcomes
 }
 
-func (b *batch) failedCheck(w *store.Write) *store.Check {
+func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 	known := w.Base == store.Head{} || w.Base == b.head || w.Base == store.Head{ID: b.token}
 	if !known && !b.exists(commitExists, b.line, w.Base.Seq, w.Base.ID) {
 		return &store.Check{Kind: store.SameHistory}
@@ -131,6 +131,11 @@ func (b *batch) failedCheck(w *store.Write) *store.Check {
 	for _, c := range w.Changes {
 		if b.leased && b.exists(keyLeased, b.line, c.Parent, c.Name, w.Lease) {
 			return &store.Check{Kind: store.Unleased, Key: c.Key}
+		}
+	}
+	for _, key := range chained {
+		if b.leased && b.exists(keyLeased, b.line, key.Parent, key.Name, w.Lease) {
+			return &store.Check{Kind: store.Unleased, Key: key}
 		}
 	}
 	for i, c := range w.Checks {

@@ -72,6 +72,17 @@ func checksWithinBatch(f *fixture) {
 	judgeChecks(f, func(writes []*store.Write) store.Outcome { return f.append(writes...)[len(writes)-1] })
 }
 
+// A line does not hold the children that it inherits, so the check cannot be about those that the writer saw.
+func oldChildren(f *fixture) {
+	f.commit(put(child, "t", 1))
+	base := f.tip()
+	f.equal("outcomes", f.append(
+		write(base, []store.Check{empty}, put(parent, "ns", 1)),
+		write(base, nil, put(child, "t", 2)),
+		write(base, []store.Check{empty}, put(parent, "ns", 2)),
+	), []store.Outcome{{Seq: 2}, {Seq: 3}, {Failed: &empty}})
+}
+
 func otherHistory(f *fixture) {
 	f.commit(put(parent, "ns", 1))
 	old := f.tip()

@@ -69,14 +69,14 @@ func claiming(c store.Change, dirs ...string) store.Change {
 	return c
 }
 
-func (f *fixture) claimants(dir string) (ids []string) {
+func (f *fixture) claimants(dir string) (names []string) {
 	f.Helper()
 	found, err := f.Claimants(f.Context(), dir)
 	f.must(err)
 	for _, c := range found {
-		ids = append(ids, c.Row.ID)
+		names = append(names, c.Key.Name)
 	}
-	return ids
+	return names
 }
 
 func claims(f *fixture) {
@@ -86,16 +86,16 @@ func claims(f *fixture) {
 	f.equal("overlapping", f.claimants("/w/t/"), []string{"above", "below", "same"})
 	f.equal("apart", f.claimants("/v/"), []string(nil))
 
-	f.commit(del(key("p", "above")), claim("below", "/v/"))
-	seq := f.commit(put(key("p", "same"), "same", 2))
-	first := f.line
-	f.line = f.newLine()
-	f.commit(claim("far", "/w/t/"))
+	f.commit(del(key("p", "above")), claim("below", "/v/"), claim("same", "/w/t/", "/w/t/"), claiming(del(key("p", "brief")), "/w/t/"))
+	f.equal("a new directory", f.claimants("/v/"), []string{"below"})
+	for range 2 {
+		f.line = f.ownedLine(7)
+		f.commit(claim("same", "/w/t/"))
+	}
 	found, err := f.Claimants(f.Context(), "/w/t/")
 	f.must(err)
-	f.equal("after a drop, a move and a change", found, []store.Claimant{
-		{Line: first, Row: at(seq, put(key("p", "same"), "same", 2))},
-		{Line: f.line, Row: at(1, claim("far"))},
+	f.equal("after a drop, a move, and claims on two lines of another owner", found, []store.Claimant{
+		{Key: key("p", "above")}, {Key: key("p", "below")}, {Key: key("p", "brief")}, {Key: key("p", "same")}, {Owner: 7, Key: key("p", "same")},
 	})
 }
 

@@ -16,10 +16,10 @@ func numbering(f *fixture) {
 	first := write(start, nil, put(k, "a", 1))
 	outcomes, err := f.Append(f.Context(), f.line, []*store.Write{first, stale, write(start, nil), last})
 	f.must(err)
-	f.equal("outcomes", outcomes, []store.Outcome{{Seq: 1}, {Failed: &stale.Checks[0]}, {}, {Seq: 2, Follows: first.Header.ID}})
+	f.equal("outcomes", outcomes, []store.Outcome{{Seq: 1, Follows: f.state(f.line).Token}, {Failed: &stale.Checks[0]}, {}, {Seq: 2, Follows: first.Header.ID}})
 	heads, err := f.Heads(f.Context(), []store.LineID{store.Root, f.line, 999})
 	f.must(err)
-	f.equal("heads", heads, map[store.LineID]store.Head{store.Root: {}, f.line: {Seq: 2, ID: last.Header.ID}})
+	f.equal("heads", heads, map[store.LineID]store.Head{store.Root: {ID: "root"}, f.line: {Seq: 2, ID: last.Header.ID}})
 
 	for _, f.line = range []store.LineID{store.Root, f.newLine()} {
 		f.equal("the key on another line", f.get(2, k), store.Row{Key: k, Dead: true})
@@ -30,6 +30,7 @@ func numbering(f *fixture) {
 func logPages(f *fixture) {
 	a, b := key("p", "a"), key("p", "b")
 	writes := []*store.Write{write(start, nil, put(a, "a", 1)), write(start, nil, put(b, "a", 1), del(a)), write(start, nil, del(b))}
+	writes[1].Header.Merged, writes[1].Header.Details = store.Point{Line: 7, Seq: 8, ID: "merged"}, []byte(`{"z":1, "a":"\u0000"}`)
 	f.append(writes...)
 	want := []store.Commit{
 		{Header: writes[0].Header, Seq: 1, Rows: []store.Row{at(1, put(a, "a", 1))}},

@@ -29,6 +29,7 @@ func Run(t *testing.T, database Database) {
 		"everything survives a reopening":                  reopening,
 		"checks are judged against earlier commits":        checksAcrossBatches,
 		"checks are judged against the same batch":         checksWithinBatch,
+		"only a newly written child fails Empty":           oldChildren,
 		"a loser leaves nothing":                           loser,
 		"racing writers lose no update":                    racingCounters,
 		"racing writers leave no orphan":                   racingOrphans,
@@ -41,6 +42,19 @@ func Run(t *testing.T, database Database) {
 		"old receipts are pruned":                          pruning,
 		"claims find overlapping entries":                  claims,
 		"jobs last until they are finished":                jobs,
+		"a line keeps its origin":                          origins,
+		"an empty line is known by its token":              tokens,
+		"many keys are read at once":                       getMany,
+		"headers are read backward, and by time":           headers,
+		"commits are found by the start of their ids":      findCommits,
+		"a span's merges and keys are listed":              spans,
+		"a closed line takes no commit":                    closedLines,
+		"fences check heads and horizons":                  fences,
+		"a fence on the write's own line sees its batch":   ownFences,
+		"the horizon is that of the newest line with one":  horizons,
+		"a chain lands whole or not at all":                chains,
+		"a chain honours the leases on all of its keys":    leasedChains,
+		"a seal and a commit do not both win":              racingSeals,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fixture{T: t, open: database(t)}
@@ -75,9 +89,21 @@ func (f *fixture) equal(what string, got, want any) {
 
 func (f *fixture) newLine() store.LineID {
 	f.Helper()
-	line, err := f.CreateLine(f.Context())
+	return f.ownedLine(0)
+}
+
+func (f *fixture) ownedLine(owner store.LineID) store.LineID {
+	f.Helper()
+	line, err := f.CreateLine(f.Context(), store.Origin{Owner: owner, Token: uuid.NewString()}, false)
 	f.must(err)
 	return line
+}
+
+func (f *fixture) state(id store.LineID) store.Line {
+	f.Helper()
+	lines, err := f.Lines(f.Context(), []store.LineID{id})
+	f.must(err)
+	return lines[id]
 }
 
 func (f *fixture) head() store.Seq {

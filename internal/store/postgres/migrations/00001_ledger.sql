@@ -50,7 +50,8 @@ CREATE TABLE tarn.entries (
     body    json,
     PRIMARY KEY (line, parent, name, seq)
 );
-CREATE INDEX entries_by_commit ON tarn.entries (line, seq);
+-- Every seq is above 0. A query says so to ask for this index, and no look-up by key can stray into it.
+CREATE INDEX entries_by_commit ON tarn.entries (line, seq) WHERE seq > 0;
 
 -- Derived: the newest row of each key, for checks and listings.
 CREATE TABLE tarn.keys (

@@ -54,11 +54,14 @@ BEGIN
         IF NOT FOUND THEN RETURN '{"failed": "lease"}'; END IF;
     END IF;
     IF leased THEN
+        changes := changes || (w->'later');
         FOR i IN 0 .. jsonb_array_length(changes) - 1 LOOP
             c := changes->i;
             PERFORM FROM tarn.leases WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name'
                 AND exclusive AND expires > clock_timestamp() AND (own_epoch IS NULL OR epoch < own_epoch) LIMIT 1;
-            IF FOUND THEN RETURN jsonb_build_object('failed', 'change', 'index', i); END IF;
+            IF FOUND THEN
+                RETURN jsonb_build_object('failed', 'change', 'key', jsonb_build_object('parent', c->'parent', 'name', c->'name'));
+            END IF;
         END LOOP;
     END IF;
     FOR i IN 0 .. jsonb_array_length(checks) - 1 LOOP
