@@ -104,7 +104,7 @@ func (tx *Tx) writes() []*store.Write {
 		whole.Header, whole.Changes, whole.RaisesHorizon = chain[0].Header, chain[0].Changes, chain[0].RaisesHorizon
 		chain[0] = &whole
 		return chain
-	case len(whole.Jobs) > 0:
+	case len(whole.Jobs) > 0 || slices.ContainsFunc(whole.Fences, func(f store.Fence) bool { return f.Seal || f.Protect }):
 		return []*store.Write{&whole}
 	case whole.Receipt != nil:
 		// A closure that only read took effect at its snapshot, and has nothing to check.

@@ -14,6 +14,7 @@ type tap struct {
 	store.Store
 	shared     bool
 	polls      atomic.Int64
+	logErr     error
 	afterGet   func()
 	beforeHead func()
 	afterHead  func()
@@ -42,6 +43,13 @@ func (s *tap) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID
 	head, err := s.Store.Heads(ctx, lines)
 	fire(&s.afterHead)
 	return head, err
+}
+
+func (s *tap) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
+	if s.logErr != nil {
+		return nil, s.logErr
+	}
+	return s.Store.Log(ctx, line, after, limit)
 }
 
 func (s *tap) Append(ctx context.Context, line store.LineID, writes []*store.Write) ([]store.Outcome, error) {

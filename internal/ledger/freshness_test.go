@@ -15,7 +15,7 @@ import (
 
 func TestOneQueryServesAWholeRequest(t *testing.T) {
 	reader, writer := twoNodes(t)
-	second, err := writer.CreateLine(t.Context())
+	second, err := writer.Ledger.CreateLine(t.Context(), 0, store.Point{}, false)
 	must(t, errors.Join(err, writer.increment("n")))
 
 	ctx := reader.Begin(t.Context())
@@ -104,6 +104,15 @@ func TestNodeFarBehindDropsItsCache(t *testing.T) {
 	must(t, err)
 	if reader.want("n", 2); testutil.ToFloat64(reader.opts.Metrics.CacheDrops) != 1 {
 		t.Error("the node replayed the whole log")
+	}
+}
+
+func TestLogThatCannotBeReadIsSkipped(t *testing.T) {
+	reader, writer := twoNodes(t)
+	reader.logErr = context.DeadlineExceeded
+	for n := 1; n < 4; n++ {
+		must(t, writer.increment("n"))
+		reader.want("n", n)
 	}
 }
 

@@ -141,9 +141,12 @@ func (l *Ledger) Written(ctx context.Context, a, b store.Point) ([]store.Key, er
 	if err != nil {
 		return nil, err
 	}
-	var all []store.Key
+	return l.writtenIn(ctx, between)
+}
+
+func (l *Ledger) writtenIn(ctx context.Context, spans []span) (all []store.Key, err error) {
 	seen := map[store.Key]bool{}
-	for _, s := range between {
+	for _, s := range spans {
 		keys, err := l.store.Written(ctx, s.line, s.after, s.upTo)
 		if err != nil {
 			return nil, err

@@ -57,49 +57,11 @@ func (l *Ledger) CreateLine(ctx context.Context, owner store.LineID, parent stor
 	}
 	origin := store.Origin{Owner: owner, Parent: parent, Base: parent, Token: newID()}
 	if len(chain) > maxBases {
-		if origin.Base, err = l.flatten(ctx, chain); err != nil {
+		if origin.Base, err = l.line(parent.Line).flatten(ctx, chain); err != nil {
 			return 0, err
 		}
 	}
 	return l.store.CreateLine(ctx, origin, protected)
-}
-
-// flatten returns a commit with the same entries as the top of chain, in two layers.
-// It copies all but the bottom one, so it costs what changed and not what exists.
-func (l *Ledger) flatten(ctx context.Context, chain []store.Point) (store.Point, error) {
-	upper, flat := chain[:len(chain)-1], chain[len(chain)-1]
-	written := map[store.Key]bool{}
-	for _, layer := range upper {
-		keys, err := l.store.Written(ctx, layer.Line, 0, layer.Seq)
-		if err != nil {
-			return flat, err
-		}
-		for _, key := range keys {
-			written[key] = true
-		}
-	}
-	id, err := l.store.CreateLine(ctx, store.Origin{Base: flat, Token: newID()}, false)
-	if err != nil {
-		return flat, err
-	}
-	for keys := range slices.Chunk(slices.Collect(maps.Keys(written)), keysPerQuery) {
-		rows, err := l.readMany(ctx, upper, keys)
-		if err != nil {
-			return flat, err
-		}
-		tx := newTx(Snapshot{at: &cursor{}}, Request{Message: "Copy of " + chain[0].ID})
-		for _, row := range rows {
-			tx.stage(store.Change{Row: row})
-		}
-		w := tx.writes()[0]
-		w.Checks = nil // Nobody else knows of the line.
-		outcomes, err := l.store.Append(ctx, id, []*store.Write{w})
-		if err != nil {
-			return flat, err
-		}
-		flat = store.Point{Line: id, Seq: outcomes[0].Seq, ID: w.Header.ID}
-	}
-	return flat, nil
 }
 
 func (ln *line) layers(at *cursor) []store.Point {

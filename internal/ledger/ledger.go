@@ -24,8 +24,8 @@ import (
 // other error from Update or Refuse, the write has not landed and never will.
 var ErrUnknownOutcome = errors.New("the outcome of the write is unknown")
 
-// ErrLineChanged reports a write to a line that has been sealed or protected since
-// the caller chose it. The caller should choose again.
+// ErrLineChanged reports a write to a line that has been sealed, protected or lost in a
+// restore since the caller chose it. The caller should choose again.
 var ErrLineChanged = errors.New("the line has been sealed or protected")
 
 // ErrOverloaded reports a write that was turned away because too many are waiting.

@@ -29,12 +29,14 @@ type line struct {
 	doubts, settled atomic.Uint64
 
 	queue queue
+	flat  flatCopy
 }
 
 // cursor is the commit up to which the cache is true.
 type cursor struct {
 	store.Head
 	generation uint64 // of the cache; a new one forgets the line's entries
+	token      string
 	parent     store.Point
 	bases      []store.Point // the commits that it inherits from, nearest first
 }
@@ -60,11 +62,7 @@ func (ln *line) advance(ctx context.Context, from, head store.Head) error {
 	if head == from || head == ln.cursor.Load().Head {
 		return nil
 	}
-	missed, err := ln.commitsBetween(ctx, from, head)
-	if err != nil {
-		return err
-	}
-	if missed != nil && ln.apply(missed) {
+	if missed := ln.commitsBetween(ctx, from, head); missed != nil && ln.apply(missed) {
 		return nil
 	}
 	origin, err := ln.Line(ctx, ln.id)
@@ -73,7 +71,7 @@ func (ln *line) advance(ctx context.Context, from, head store.Head) error {
 	}
 	bases, err := ln.chain(ctx, origin.Base)
 	if err == nil {
-		ln.restart(from, cursor{Head: head, parent: origin.Parent, bases: bases})
+		ln.restart(from, cursor{Head: head, token: origin.Token, parent: origin.Parent, bases: bases})
 	}
 	return err
 }
@@ -86,21 +84,22 @@ type step struct {
 }
 
 // commitsBetween returns nil if the cache is not worth keeping, or if from is no
-// longer part of the line: after a restore, a number can come twice.
-func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) ([]step, error) {
+// longer part of the line: after a restore, a number can come twice. It does so too if
+// the log cannot be read: large merges can make it too long ever to come in time.
+func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) []step {
 	behind := head.Seq - from.Seq
 	if from.Seq == 0 || behind <= 0 || behind > maxCatchUp {
-		return nil, nil
+		return nil
 	}
 	log, err := ln.store.Log(ctx, ln.id, from.Seq-1, int(behind)+1)
 	if err != nil || len(log) != int(behind)+1 || log[0].ID != from.ID {
-		return nil, err
+		return nil
 	}
 	steps := make([]step, behind)
 	for i, commit := range log[1:] {
 		steps[i] = step{store.Head{Seq: commit.Seq, ID: commit.ID}, log[i].ID, commit.Rows}
 	}
-	return steps, nil
+	return steps
 }
 
 // restart empties the cache and puts the cursor at next, unless this node's own
@@ -109,7 +108,7 @@ func (ln *line) restart(from store.Head, next cursor) {
 	ln.mu.Lock()
 	defer ln.mu.Unlock()
 	now := ln.cursor.Load()
-	if now.Head != from && now.Seq > next.Seq && next.Seq > from.Seq {
+	if now.token == next.token && now.Head != from && now.Seq > next.Seq && next.Seq > from.Seq {
 		next.Head = now.Head
 	}
 	if from.Seq > 0 {

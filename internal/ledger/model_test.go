@@ -217,7 +217,7 @@ func TestAgainstModel(t *testing.T) {
 	}
 	s, retries := openStore(t), 0
 	rapid.Check(t, func(t *rapid.T) {
-		line, err := s.CreateLine(t.Context())
+		line, err := s.CreateLine(t.Context(), store.Origin{Token: newID()}, false)
 		if err != nil {
 			t.Fatal(err)
 		}

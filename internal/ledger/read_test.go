@@ -83,8 +83,11 @@ func TestSlowHeadQueryDoesNotRewind(t *testing.T) {
 		row := store.Row{Key: named("n"), Body: []byte(value)}
 		<-ln.enqueue(&store.Write{Header: store.Header{ID: value}, Changes: []store.Change{{Row: row}}}).done
 	}
+	n.want("n", 0)
 	n.beforeHead = func() { commit("1") }
 	n.afterHead = func() { commit("2") }
+	_, err := n.Current(t.Context(), store.Root)
+	must(t, err)
 	n.want("n", 2)
 }
 

@@ -98,18 +98,23 @@ func (ln *line) snapshot(ctx context.Context, horizon time.Duration) (Snapshot, 
 func (l *Ledger) At(ctx context.Context, p store.Point) (Snapshot, error) {
 	ln := l.line(max(p.Line, store.Root)) // The root line inherits nothing, so at 0 it is the empty commit.
 	s, err := ln.snapshot(ctx, l.horizon(ctx))
-	if err == nil && s.at.Seq < p.Seq {
+	if err == nil && s.at.lacks(p) {
 		s, err = l.Current(ctx, ln.id)
 	}
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if s.at.Seq < p.Seq {
+	if s.at.lacks(p) {
 		return Snapshot{}, fmt.Errorf("commit %s is no longer in the store", p.ID)
 	}
 	past := *s.at
 	past.Head = store.Head{Seq: p.Seq, ID: p.ID}
 	return Snapshot{ln, &past}, nil
+}
+
+// lacks reports that p, a commit of the cursor's line, cannot be at or below the cursor.
+func (c *cursor) lacks(p store.Point) bool {
+	return c.Seq < p.Seq || c.Seq == p.Seq && p.Seq > 0 && c.ID != p.ID
 }
 
 // Seq is the number of the line's own last commit in the snapshot.

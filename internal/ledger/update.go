@@ -43,8 +43,17 @@ func (l *Ledger) Update(ctx context.Context, req Request, decide func(*Tx) error
 	}
 	defer hold.Unlock()
 
+	var token string
 	for attempts := 1; ; attempts++ {
-		result, lost, err := l.attempt(ctx, req, hold.Lease, decide)
+		snapshot, err := l.Latest(ctx, req.Line)
+		if err != nil {
+			return Result{}, err
+		}
+		if attempts > 1 && snapshot.at.token != token {
+			return Result{}, ErrLineChanged // After a restore, another line has taken the number.
+		}
+		token = snapshot.at.token
+		result, lost, err := attempt(ctx, snapshot, req, hold.Lease, decide)
 		if lost == nil {
 			if errors.Is(err, ErrUnknownOutcome) {
 				l.opts.Metrics.UnknownOutcomes.Inc()
@@ -89,7 +98,7 @@ func pause(ctx context.Context, around time.Duration) error {
 // loss is a lost race.
 type loss struct {
 	check store.Check
-	keys  []store.Key // those that must stay unchanged for the next attempt to win; never empty
+	keys  []store.Key // those to lease for the next attempt; never empty
 }
 
 func (tx *Tx) lostOn(check store.Check) *loss {
@@ -99,7 +108,7 @@ func (tx *Tx) lostOn(check store.Check) *loss {
 			lost.keys = append(lost.keys, c.Key)
 		}
 	}
-	if len(lost.keys) == 0 {
+	if len(lost.keys) == 0 || len(lost.keys) > keysPerQuery { // A lease on all of a large merge could not be renewed in time.
 		lost.keys = []store.Key{check.Key}
 	}
 	return lost
@@ -112,11 +121,7 @@ func (l *Ledger) Refuse(ctx context.Context, id store.LineID, receipt *store.Rec
 	return err
 }
 
-func (l *Ledger) attempt(ctx context.Context, req Request, lease *lock.Lease, decide func(*Tx) error) (_ Result, lost *loss, err error) {
-	snapshot, err := l.Latest(ctx, req.Line)
-	if err != nil {
-		return Result{}, nil, err
-	}
+func attempt(ctx context.Context, snapshot Snapshot, req Request, lease *lock.Lease, decide func(*Tx) error) (_ Result, lost *loss, err error) {
 	tx := newTx(snapshot, req)
 	defer func() {
 		if lost != nil || err != nil && !errors.Is(err, ErrUnknownOutcome) {

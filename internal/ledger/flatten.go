@@ -1,0 +1,82 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// flatCopy is this node's last copy of a line that is too deep to be a base. A default branch
+// can stay that deep for good, and each new branch of it then copies only what came since the last.
+type flatCopy struct {
+	mu sync.Mutex
+	of store.Seq   // the commit that was copied
+	at store.Point // the head of a line that nobody else writes, or zero
+}
+
+// flatten returns a commit with the same entries as the top of chain, which is on ln, in two
+// layers. It copies all but the bottom one, so it costs what changed and not what exists.
+func (ln *line) flatten(ctx context.Context, chain []store.Point) (store.Point, error) {
+	c := &ln.flat
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	top, at := chain[0], c.at
+	c.at = store.Point{} // A copy that has failed midway is of no commit.
+
+	lines, err := ln.store.Lines(ctx, []store.LineID{at.Line})
+	if err != nil {
+		return at, err
+	}
+	id, head := at.Line, store.Head{Seq: at.Seq, ID: at.ID}
+	todo := []span{{top.Line, min(c.of, top.Seq), max(c.of, top.Seq)}}
+	if id == 0 || lines[id].Head != head { // A restore may have taken it.
+		head, todo = store.Head{ID: newID()}, nil
+		for _, layer := range chain[:len(chain)-1] {
+			todo = append(todo, span{layer.Line, 0, layer.Seq})
+		}
+		if id, err = ln.store.CreateLine(ctx, store.Origin{Base: chain[len(chain)-1], Token: head.ID}, false); err != nil {
+			return at, err
+		}
+	}
+	keys, err := ln.writtenIn(ctx, todo)
+	if err != nil {
+		return at, err
+	}
+	for some := range slices.Chunk(keys, keysPerQuery) {
+		if head, err = ln.copyRows(ctx, chain, some, id, head); err != nil {
+			return at, err
+		}
+	}
+	c.of, c.at = top.Seq, store.Point{Line: id, Seq: head.Seq, ID: head.ID}
+	return c.at, nil
+}
+
+// copyRows commits to a line what chain holds at keys, absences included.
+func (l *Ledger) copyRows(ctx context.Context, chain []store.Point, keys []store.Key, to store.LineID, after store.Head) (store.Head, error) {
+	rows, err := l.readMany(ctx, chain, keys)
+	if err != nil {
+		return store.Head{}, err
+	}
+	w := &store.Write{Header: store.Header{ID: newID(), Time: time.Now(), Message: "Copy of " + chain[0].ID}}
+	for _, key := range keys {
+		row, written := rows[key]
+		if !written {
+			row = store.Row{Key: key, Dead: true}
+		}
+		w.Changes = append(w.Changes, store.Change{Row: row})
+	}
+	// The base keeps the write off another line that has taken the number after a restore.
+	w.Base = after
+	outcomes, err := l.store.Append(ctx, to, []*store.Write{w})
+	if err != nil {
+		return store.Head{}, err
+	}
+	if outcomes[0].Failed != nil {
+		return store.Head{}, fmt.Errorf("line %d was lost while commit %s was copied to it", to, chain[0].ID)
+	}
+	return store.Head{Seq: outcomes[0].Seq, ID: w.Header.ID}, nil
+}
