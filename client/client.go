@@ -21,6 +21,8 @@ import (
 type Client struct {
 	base      string // Escaped, and without a trailing slash.
 	warehouse string
+	ref       string
+	author    string
 	http      *http.Client
 
 	// fetching admits one configuration request at a time. It is a channel
@@ -36,6 +38,19 @@ type Option struct{ apply func(*Client) }
 // "[metalake.]catalog". Without it the server chooses.
 func WithWarehouse(name string) Option {
 	return Option{func(c *Client) { c.warehouse = name }}
+}
+
+// WithRef makes the calls on namespaces, tables and views use a revision other than
+// the head of the default branch. Only Tarn has revisions. One is written REF, COMMIT
+// or REF@COMMIT, followed by any of ~N (N commits back), ^2 (a merge's source) and
+// *TIME (as of a time in RFC 3339). Only the head of a branch can be changed.
+func WithRef(revision string) Option {
+	return Option{func(c *Client) { c.ref = revision }}
+}
+
+// WithAuthor names who changes refs and settings, merges and reverts, for Tarn's logs.
+func WithAuthor(name string) Option {
+	return Option{func(c *Client) { c.author = name }}
 }
 
 // WithHTTPClient sends requests through a copy of hc, which is the place for
@@ -69,6 +84,11 @@ func New(serverURL string, options ...Option) (*Client, error) {
 		if o.apply != nil {
 			o.apply(c)
 		}
+	}
+	if c.ref != "" && strings.Contains(c.warehouse, "@") {
+		return nil, invalidf("the catalog %q names a ref already, so %q cannot be one too", c.warehouse, c.ref)
+	} else if c.ref != "" {
+		c.warehouse += "@" + c.ref
 	}
 	c.http = keepingMethod(*c.http)
 	return c, nil

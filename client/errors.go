@@ -29,6 +29,19 @@ var (
 	// ErrOutcomeUnknown means that a change may or may not have been applied.
 	// Keep every file it refers to, and load the entry to find out.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
+
+	// ErrUnknownRef means that the catalog has no such branch, tag or commit.
+	ErrUnknownRef = errors.New("unknown ref")
+	// ErrStaleHead means that a ref is not at the expected commit. Nothing was applied.
+	ErrStaleHead = errors.New("stale expected head")
+	// ErrReadOnly means that a change was sent to a tag or a commit.
+	ErrReadOnly = errors.New("read-only ref")
+	// ErrBelowHorizon means that files which a commit needs may have been
+	// deleted, so no ref can be set to it and nothing can be brought back from it.
+	ErrBelowHorizon = errors.New("below the horizon")
+	// ErrMergeConflict means that a merge, a cherry-pick or a revert has
+	// conflicts that no choice settles. Nothing was applied.
+	ErrMergeConflict = errors.New("merge conflict")
 )
 
 // Error is a reply from the server that is not a success.
@@ -60,14 +73,34 @@ func (e *Error) Is(target error) bool { return e.kind != nil && target == e.kind
 
 const maxErrorBytes = 1 << 20
 
-// readError turns a reply that is not a success into an *Error.
-func readError(resp *http.Response, mutation bool) *Error {
+// typedKinds holds the kinds of the errors whose type says more than their status.
+var typedKinds = map[string]error{
+	"NoSuchWarehouseException":  ErrUnknownWarehouse,
+	"NoSuchRefException":        ErrUnknownRef,
+	"RefAlreadyExistsException": ErrAlreadyExists,
+	"StaleHeadException":        ErrStaleHead,
+	"ReadOnlyRefException":      ErrReadOnly,
+	"BelowHorizonException":     ErrBelowHorizon,
+	"MergeConflictException":    ErrMergeConflict,
+}
+
+// readError turns a reply that is not a success into an *Error. If the reply
+// can be a report, it fills that too, and so may be far longer.
+func readError(resp *http.Response, mutation bool, report any) *Error {
 	e := &Error{StatusCode: resp.StatusCode, RequestID: resp.Header.Get("X-Request-Id")}
 	var body struct {
 		Error struct{ Message, Type string }
 	}
-	if json.NewDecoder(io.LimitReader(resp.Body, maxErrorBytes)).Decode(&body) == nil {
+	limit := int64(maxErrorBytes)
+	if report != nil {
+		limit = maxReplyBytes
+	}
+	var content json.RawMessage
+	if json.NewDecoder(io.LimitReader(resp.Body, limit)).Decode(&content) == nil && json.Unmarshal(content, &body) == nil {
 		e.Message, e.Type = body.Error.Message, body.Error.Type
+		if report != nil {
+			_ = json.Unmarshal(content, report) // The error stands without it.
+		}
 	}
 	if e.Message == "" {
 		e.Message = "the server answered " + resp.Status + " with no Iceberg error message"
@@ -87,6 +120,8 @@ func kindOf(status int, errorType string, mutation bool) error {
 		if mutation {
 			return ErrOutcomeUnknown
 		}
+	case typedKinds[errorType] != nil:
+		return typedKinds[errorType]
 	case errorType == "NamespaceNotEmptyException": // Servers send it with 400 or 409.
 		return ErrNotEmpty
 	case status == http.StatusNotFound:

@@ -27,6 +27,7 @@ type request struct {
 	route  route
 	body   any // Sent as JSON, unless nil.
 	reply  any // Filled from JSON, unless nil.
+	report any // Filled from the JSON of a refusal, unless nil.
 }
 
 // checker is a reply that can tell whether it decoded to something usable.
@@ -35,13 +36,23 @@ type checker interface{ check() error }
 func (c *Client) do(ctx context.Context, r request) error {
 	cfg, err := c.configure(ctx)
 	if err != nil {
-		return err
+		return c.blameRef(ctx, err)
 	}
 	path, err := r.route(cfg)
 	if err != nil {
 		return err
 	}
-	return c.send(ctx, r, cfg.root+path, cfg.idempotency)
+	return c.blameRef(ctx, c.send(ctx, r, cfg.root+path, cfg.idempotency))
+}
+
+// blameRef tells a missing ref from a missing catalog. To Iceberg's protocol both are part of the warehouse's name.
+func (c *Client) blameRef(ctx context.Context, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Is(ErrUnknownWarehouse) && strings.Contains(c.warehouse, "@") {
+		if _, lookup := c.LoadCatalog(ctx); lookup == nil {
+			e.kind = ErrUnknownRef
+		}
+	}
+	return err
 }
 
 // send makes one request. A change that fails is ErrOutcomeUnknown unless the
@@ -74,7 +85,7 @@ func (c *Client) send(ctx context.Context, r request, target string, idempotency
 		_ = resp.Body.Close()
 	}()
 	if resp.StatusCode < 200 || resp.StatusCode > 299 {
-		return readError(resp, mutation)
+		return readError(resp, mutation, r.report)
 	}
 	if r.reply == nil {
 		return nil
@@ -147,19 +158,29 @@ func decode(body io.Reader, reply any) error {
 type page struct {
 	Namespaces  []Namespace  `json:"namespaces"`
 	Identifiers []Identifier `json:"identifiers"`
+	Refs        []Ref        `json:"refs"`
+	Events      []RefEvent   `json:"events"`
+	Commits     []Commit     `json:"commits"`
+	Changes     []Change     `json:"changes"`
 	Next        string       `json:"next-page-token"`
 }
 
-// list yields the items of each page, fetching a page only when it is needed.
-// An error is the last thing it yields.
 func list[T any](ctx context.Context, c *Client, r route, items func(*page) []T) iter.Seq2[T, error] {
+	return pages(items, func(token string, p *page) error {
+		return c.do(ctx, request{method: http.MethodGet, route: paged(r, token), reply: p})
+	})
+}
+
+// pages yields the items of each page, fetching a page only when it is needed.
+// An error is the last thing it yields.
+func pages[T any](items func(*page) []T, fetch func(token string, p *page) error) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var none T
 		seen := map[string]bool{}
 		for token := ""; !seen[token]; {
 			seen[token] = true
 			var p page
-			if err := c.do(ctx, request{method: http.MethodGet, route: paged(r, token), reply: &p}); err != nil {
+			if err := fetch(token, &p); err != nil {
 				yield(none, err)
 				return
 			}

@@ -12,6 +12,8 @@ import (
 // RefChange is the result of changing a ref.
 type RefChange struct {
 	Ref Ref `json:"ref"` // as it is now; after a delete, as it was
+	// Previous is the head that a reset left.
+	Previous string `json:"previous,omitzero"`
 	// Protected says that this switched the catalog to CleanupByTarn.
 	Protected bool `json:"protected,omitzero"`
 }
@@ -126,8 +128,9 @@ type Expected struct {
 
 // ResetRef moves a branch or a tag to any commit. The ref-log keeps where it was.
 func (c Catalog) ResetRef(ctx context.Context, name string, expected Expected, to Revision) (RefChange, error) {
-	return writeRefs(ctx, c, name, func(tx *ledger.Tx) (RefChange, error) {
-		entry, body, _, err := c.retire(ctx, tx, name, expected, true)
+	var retired *refBody
+	done, err := writeRefs(ctx, c, name, func(tx *ledger.Tx) (RefChange, error) {
+		entry, body, head, err := c.retire(ctx, tx, name, expected, true)
 		if err != nil {
 			return RefChange{}, err
 		}
@@ -136,8 +139,16 @@ func (c Catalog) ResetRef(ctx context.Context, name string, expected Expected, t
 			return RefChange{}, err
 		}
 		event := refEvent{Action: "reset", Ref: name, Kind: entry.Kind, Old: body, New: commitID(p)}
-		return RefChange{Ref: c.describe(name, entry.Kind, p)}, errors.Join(c.setRef(ctx, tx, entry.Row, p, body.Protected), event.record(tx))
+		tx.OnCommit(func() { retired = body })
+		done := RefChange{Ref: c.describe(name, entry.Kind, p), Previous: commitID(head)}
+		return done, errors.Join(c.setRef(ctx, tx, entry.Row, p, body.Protected), event.record(tx))
 	})
+	if retired != nil { // As in DeleteRef.
+		if heads, err := c.heads(ctx, retired); err == nil {
+			done.Previous = commitID(heads[0])
+		}
+	}
+	return done, err
 }
 
 // DeleteRef removes a ref other than the default branch. Its commits stay, and RestoreRef brings it back.

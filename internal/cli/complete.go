@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,4 +82,45 @@ func (g *globals) complete(ctx context.Context, typed, suffix string, k *kind) (
 		}
 	}
 	return offers, directive
+}
+
+// completeRef offers the refs of one kind, or of both. Their names are safe in any shell.
+func (g *globals) completeRef(kind client.RefKind) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+		s, err := g.connect()
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		for ref, err := range s.client.ListRefs(ctx, kind) {
+			if err == nil && strings.HasPrefix(ref.Name, typed) && shellWord(ref.Name) == ref.Name {
+				offers = append(offers, ref.Name)
+			}
+		}
+		return offers, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// onRefs completes cmd as a command whose arguments are refs of a kind, or revisions.
+func (g *globals) onRefs(kind client.RefKind, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MatchAll(arguments, func(_ *cobra.Command, args []string) error {
+		if slices.Contains(args, "") {
+			return usagef("an argument is empty")
+		}
+		return nil
+	})
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if arguments(cmd, append(args, typed)) != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return g.completeRef(kind)(cmd, args, typed)
+	}
+	return cmd
+}
+
+// refFlag adds a flag whose value is a ref of a kind, or a revision.
+func (g *globals) refFlag(cmd *cobra.Command, kind client.RefKind, value *string, name, usage string) {
+	cmd.Flags().StringVar(value, name, "", usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, g.completeRef(kind))
 }

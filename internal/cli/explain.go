@@ -19,6 +19,7 @@ import (
 type hintedError struct {
 	error
 	hint string
+	more []string // Further lines.
 }
 
 func (e *hintedError) Unwrap() error { return e.error }
@@ -35,6 +36,9 @@ func report(w io.Writer, err error) {
 	fmt.Fprintln(w, "tarn:", printable(message))
 	if hinted, ok := errors.AsType[*hintedError](err); ok {
 		fmt.Fprintln(w, printable(hinted.hint))
+		for _, line := range hinted.more {
+			fmt.Fprintln(w, printable(line))
+		}
 	}
 }
 

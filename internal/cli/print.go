@@ -20,7 +20,10 @@ type printer struct {
 	out bytes.Buffer
 	// note is for a person, and goes to stderr so that a pipe never sees it.
 	note   string
+	more   []string // The further lines of a note.
 	asJSON bool
+	// reported says that out is a whole report of the failure, to be printed in spite of it.
+	reported bool
 }
 
 // names prints a listing, one name a line, or leaves a note if it is empty.

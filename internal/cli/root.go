@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarncatalog/tarn/client"
 	"github.com/tarncatalog/tarn/internal/version"
 )
 
@@ -34,6 +35,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
 				started = true
+				if err := refuseEmptyFlags(cmd); err != nil {
+					return err
+				}
 				return run(cmd, args)
 			}
 		}
@@ -69,6 +73,15 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newNamespaceCommand(g),
 		newTableCommand(g),
 		newViewCommand(g),
+		newRefCommand(g, client.Branch),
+		newRefCommand(g, client.Tag),
+		newLogCommand(g),
+		newDiffCommand(g),
+		newRefLogCommand(g),
+		newMergeCommand(g),
+		newCherryPickCommand(g),
+		newRevertCommand(g),
+		newCatalogCommand(g),
 		newNodesCommand(g),
 		newVersionCommand(g),
 	)

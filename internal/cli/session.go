@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/user"
 	"strings"
 	"time"
 
@@ -23,8 +24,9 @@ const (
 
 // globals holds the flags that every command takes.
 type globals struct {
-	server, catalog string
-	json            bool
+	server, catalog, ref string
+	json                 bool
+	author               string // Only the commands that record one take it.
 }
 
 func newGlobals(root *cobra.Command) *globals {
@@ -34,12 +36,37 @@ func newGlobals(root *cobra.Command) *globals {
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.server, "server", "", "talk to the server at `URL` (default $TARN_SERVER, or "+defaultServer+")")
 	flags.StringVar(&g.catalog, "catalog", "", "use the catalog `NAME`, as [metalake.]catalog (default $TARN_CATALOG, or the server's choice)")
+	flags.StringVar(&g.ref, "ref", "", "work at `REVISION`: a branch, a tag or a commit (default $TARN_REF, or the default branch)")
 	flags.BoolVar(&g.json, "json", false, "print JSON, for programs")
 	for _, name := range []string{"server", "catalog"} {
 		// This fails only for a flag that does not exist.
 		_ = root.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 	}
+	_ = root.RegisterFlagCompletionFunc("ref", g.completeRef(""))
 	return g
+}
+
+func (g *globals) addAuthorFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&g.author, "author", "", "record `NAME` as the author (default $TARN_AUTHOR, or your user name)")
+	_ = cmd.RegisterFlagCompletionFunc("author", cobra.NoFileCompletions)
+}
+
+func userName() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return os.Getenv("USER")
+}
+
+// withoutRef makes cmd refuse --ref, which it would otherwise ignore. TARN_REF stays harmless.
+func withoutRef(cmd *cobra.Command, instead string) *cobra.Command {
+	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("ref") {
+			return usagef("%s takes no --ref: %s", cmd.CommandPath(), instead)
+		}
+		return nil
+	})
+	return cmd
 }
 
 // withoutGlobals makes cmd refuse the global flags, which it would otherwise ignore.
@@ -64,6 +91,8 @@ type session struct {
 	// flags repeats the --server and --catalog that were given, so that a
 	// suggested command reaches the same catalog.
 	flags string
+	// ref is empty for the default branch, and refFlag repeats a --ref that was given.
+	ref, refFlag string
 }
 
 func (g *globals) connect() (*session, error) {
@@ -72,7 +101,15 @@ func (g *globals) connect() (*session, error) {
 		server = "http://" + server
 	}
 	catalog := cmp.Or(g.catalog, os.Getenv("TARN_CATALOG"))
-	c, err := client.New(server, client.WithWarehouse(catalog), client.WithHTTPClient(&http.Client{Timeout: requestTimeout}))
+	ref := cmp.Or(g.ref, os.Getenv("TARN_REF"))
+	if name, within, found := strings.Cut(catalog, "@"); found { // As engines spell it.
+		if ref != "" && ref != within {
+			return nil, usagef("the catalog %s names one ref, and --ref or TARN_REF another, %s", catalog, ref)
+		}
+		catalog, ref = name, within
+	}
+	c, err := client.New(server, client.WithWarehouse(catalog), client.WithRef(ref),
+		client.WithAuthor(cmp.Or(g.author, os.Getenv("TARN_AUTHOR"), userName())), client.WithHTTPClient(&http.Client{Timeout: requestTimeout}))
 	if err != nil {
 		return nil, withHint(usagef("%v", err), "Check --server or TARN_SERVER. An example is %s", defaultServer)
 	}
@@ -80,7 +117,10 @@ func (g *globals) connect() (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{printer: &printer{asJSON: g.json}, client: c, server: u.Redacted(), catalog: catalog}
+	s := &session{printer: &printer{asJSON: g.json}, client: c, server: u.Redacted(), catalog: catalog, ref: ref}
+	if g.ref != "" {
+		s.refFlag = " --ref " + shellWord(g.ref)
+	}
 	if g.server != "" {
 		s.flags += " --server " + shellWord(s.server)
 	}
@@ -99,10 +139,16 @@ func (g *globals) run(command func(ctx context.Context, s *session, args []strin
 			return err
 		}
 		if err := command(cmd.Context(), s, args); err != nil {
-			return s.explain(err)
+			if s.reported {
+				_, _ = s.out.WriteTo(cmd.OutOrStdout())
+			}
+			return s.explain(s.explainRef(cmd.Context(), err))
 		}
 		if s.note != "" {
 			cmd.PrintErrln(printable(s.note))
+		}
+		for _, line := range s.more {
+			cmd.PrintErrln(printable(line))
 		}
 		_, err = s.out.WriteTo(cmd.OutOrStdout())
 		return err
@@ -111,5 +157,10 @@ func (g *globals) run(command func(ctx context.Context, s *session, args []strin
 
 // command spells out a command to suggest. Its words must be ready for a shell.
 func (s *session) command(words ...string) string {
+	return s.catalogCommand(words...) + s.refFlag
+}
+
+// catalogCommand is command for one that is not about the session's ref.
+func (s *session) catalogCommand(words ...string) string {
 	return "tarn " + strings.Join(words, " ") + s.flags
 }

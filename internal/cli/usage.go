@@ -34,6 +34,17 @@ func arguments(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// refuseEmptyFlags keeps a script's unset variable from turning a write to a branch into
+// one to the default branch, or a guarded change into an unguarded one.
+func refuseEmptyFlags(cmd *cobra.Command) error {
+	for _, name := range []string{"ref", "into", "from", "to", "expect"} {
+		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
+			return usagef("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 // refuseUnknownCommands makes a mistyped command an error at every level. Left
 // alone, cobra answers one below the top with help and exit code 0.
 func refuseUnknownCommands(root *cobra.Command) {

@@ -100,7 +100,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	srv.scrape = promhttp.HandlerFor(srv.metrics.Registry, promhttp.HandlerOpts{})
 	srv.admission = admission{reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests}, bytes: quota{limit: limits.heldBytes}}
 	srv.iceberg = icebergrest.New(srv.catalogs, icebergrest.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain})
-	srv.admin = admin.New(srv.catalogs, srv.explain)
+	srv.admin = admin.New(srv.catalogs, icebergrest.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain})
 	if tuning.store != "" {
 		database = postgres.Describe(tuning.store)
 	}

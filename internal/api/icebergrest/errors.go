@@ -16,7 +16,7 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrInvalid:      {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
 	catalog.ErrNoCatalog:    {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
 	catalog.ErrNoRef:        {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"}, // The ref is part of the warehouse's name.
-	catalog.ErrReadOnly:     {Code: http.StatusBadRequest, Type: "BadRequestException"},
+	catalog.ErrReadOnly:     {Code: http.StatusBadRequest, Type: "ReadOnlyRefException"},
 	catalog.ErrBelowHorizon: {Code: http.StatusBadRequest, Type: "BadRequestException"},
 	catalog.ErrStaleHead:    {Code: http.StatusConflict, Type: "CommitFailedException"},
 	catalog.ErrRefExists:    {Code: http.StatusConflict, Type: "AlreadyExistsException"},

@@ -1,0 +1,58 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/url"
+	"time"
+)
+
+// Commit is one step in the history of a whole catalog.
+type Commit struct {
+	ID string `json:"id"`
+	// Parents holds the commit before this one and, for a merge, then its source.
+	Parents []string  `json:"parents"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+	Message string    `json:"message"`
+	// ChangeCount is how many entries it changed. Changes may hold only the first of them.
+	ChangeCount int      `json:"change-count"`
+	Changes     []Change `json:"changes"`
+}
+
+// Change is what became of one namespace, table or view.
+type Change struct {
+	// Action is "added", "dropped", "changed" or "renamed". A renamed entry may have changed too.
+	Action string `json:"action"`
+	// Kind is "namespace", "table" or "view". More may be added.
+	Kind string `json:"kind"`
+	// Path is the levels of the entry's namespace, and then its name.
+	Path    []string `json:"path"`
+	OldPath []string `json:"old-path,omitempty"`
+	// Details is set only by [Client.Diff].
+	Details []Detail `json:"details,omitempty"`
+	// Incomplete, if set, says why Details may leave something out.
+	Incomplete string `json:"incomplete,omitempty"`
+}
+
+// Detail is one fact about an entry, before and after a change. Nil is absence.
+type Detail struct {
+	// Subject is "column", "property", "rows" or the like. Tarn's API reference lists them.
+	Subject string `json:"subject"`
+	// Name tells apart several details of one subject: a column's path, say, or a property's key.
+	Name   string  `json:"name,omitempty"`
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+}
+
+// Log yields a revision's commit and those before it, following first parents.
+// An empty revision is the head of the default branch.
+func (c *Client) Log(ctx context.Context, revision string) iter.Seq2[Commit, error] {
+	return listTarn(ctx, c, "/log", url.Values{"from": {revision}}, func(p *page) []Commit { return p.Commits })
+}
+
+// Diff yields what differs between two revisions, in order of path. An empty
+// revision is the head of the default branch. Commits made meanwhile do not disturb it.
+func (c *Client) Diff(ctx context.Context, from, to string) iter.Seq2[Change, error] {
+	return listTarn(ctx, c, "/diff", url.Values{"from": {from}, "to": {to}, "pageSize": {"1000"}}, func(p *page) []Change { return p.Changes })
+}

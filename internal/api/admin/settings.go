@@ -1,0 +1,54 @@
+package admin
+
+import (
+	"net/http"
+
+	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
+
+func getCatalog(q *request) error {
+	s, err := q.catalog.Status(q.Context())
+	if err != nil {
+		return err
+	}
+	return q.send(struct {
+		Name              string              `json:"name"`
+		Location          string              `json:"location"`
+		DefaultBranch     string              `json:"default-branch"`
+		Cleanup           catalog.CleanupMode `json:"cleanup"`
+		Horizon           string              `json:"horizon,omitzero"`
+		UncheckedPointers bool                `json:"unchecked-pointers"`
+	}{s.Name.String(), s.Warehouse, s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers})
+}
+
+func unlessEmpty(commit string) string {
+	if commit == catalog.EmptyCommit {
+		return ""
+	}
+	return commit
+}
+
+// configure takes one setting at a time. Each is a transaction, and a refusal of the second would hide that the first was applied.
+func configure(q *request) (err error) {
+	var body struct {
+		Cleanup           *catalog.CleanupMode `json:"cleanup"`
+		UncheckedPointers *bool                `json:"unchecked-pointers"`
+		Author            string               `json:"author"`
+	}
+	if err := q.decode(&body); err != nil {
+		return err
+	}
+	switch q.sign(body.Author, ""); {
+	case (body.Cleanup == nil) == (body.UncheckedPointers == nil):
+		return wire.BadRequest(`Malformed request: give either "cleanup" or "unchecked-pointers"`)
+	case body.Cleanup != nil:
+		err = q.catalog.SetCleanup(q.Context(), *body.Cleanup)
+	default:
+		err = q.catalog.SetUncheckedPointers(q.Context(), *body.UncheckedPointers)
+	}
+	if err == nil {
+		q.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarncatalog/tarn/client"
+)
+
+func newCatalogCommand(g *globals) *cobra.Command {
+	show := &cobra.Command{Use: "show", Short: "Show the catalog's settings", SuggestFor: showSynonyms, RunE: g.run(showCatalog)}
+
+	var cleanup, pointers string
+	set := &cobra.Command{
+		Use:     "set",
+		Short:   "Change a setting of the catalog",
+		Example: "  tarn catalog set --cleanup engines",
+		RunE: g.run(func(ctx context.Context, s *session, _ []string) error {
+			if err := setCatalog(ctx, s, client.CleanupMode(cleanup), pointers); err != nil {
+				return err
+			}
+			return showCatalog(ctx, s, nil)
+		}),
+	}
+	set.Flags().StringVar(&cleanup, "cleanup", "", "say `WHO` may delete old files: engines or tarn")
+	set.Flags().StringVar(&pointers, "unchecked-pointers", "", "say `WHETHER` Nessie's clients may store locations that fail Tarn's checks: accept or refuse")
+	_ = set.RegisterFlagCompletionFunc("cleanup", cobra.FixedCompletions([]string{"engines", "tarn"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = set.RegisterFlagCompletionFunc("unchecked-pointers", cobra.FixedCompletions([]string{"accept", "refuse"}, cobra.ShellCompDirectiveNoFileComp))
+	g.addAuthorFlag(set)
+
+	group := &cobra.Command{Use: "catalog", Short: "Show and change the catalog's settings"}
+	group.AddCommand(g.onRefs("", show), withoutRef(g.onRefs("", set), "a setting holds for every ref"))
+	return group
+}
+
+func showCatalog(ctx context.Context, s *session, _ []string) error {
+	info, err := s.client.LoadCatalog(ctx)
+	if err != nil {
+		return err
+	}
+	if s.asJSON {
+		return s.json(info)
+	}
+	pointers := "refuse"
+	if info.UncheckedPointers {
+		pointers = "accept"
+	}
+	s.table("", [][]string{
+		{"Catalog:", info.Name},
+		{"Location:", info.Location},
+		{"Default branch:", info.DefaultBranch},
+		{"Clean-up:", string(info.Cleanup)},
+		{"Horizon:", cmp.Or(short(info.Horizon), "none")},
+		{"Unchecked pointers:", pointers},
+	})
+	return nil
+}
+
+func setCatalog(ctx context.Context, s *session, mode client.CleanupMode, pointers string) error {
+	switch {
+	case (mode == "") == (pointers == ""):
+		return usagef("give either --cleanup or --unchecked-pointers")
+	case pointers == "accept", pointers == "refuse":
+		return s.client.SetUncheckedPointers(ctx, pointers == "accept")
+	case pointers != "":
+		return usagef("--unchecked-pointers takes accept or refuse, not %q", pointers)
+	case mode != client.CleanupByEngines && mode != client.CleanupByTarn:
+		return usagef("--cleanup takes engines or tarn, not %q", mode)
+	}
+	err := s.client.SetCleanup(ctx, mode)
+	if errors.Is(err, client.ErrConflict) && mode == client.CleanupByEngines {
+		return withHint(err, "To see the refs, run: %s; %s", s.catalogCommand("branch", "list"), s.catalogCommand("tag", "list"))
+	}
+	s.noteSwitch(mode)
+	return err
+}
+
+// noteSwitch says what it means that the catalog is now in a mode. The mode is empty if nothing has changed.
+func (s *session) noteSwitch(mode client.CleanupMode) {
+	switch mode {
+	case client.CleanupByTarn:
+		s.note, s.more = `The catalog is now in clean-up mode "tarn", since its refs share their tables' files.`, []string{
+			"Engines are told to delete no files, and commits that expire snapshots are refused, so storage will grow.",
+			"An engine with its own right to delete can still break a ref: do not run Trino's or Flink's orphan removal.",
+			"To switch back, delete every ref but the default branch, and run: " + s.catalogCommand("catalog", "set", "--cleanup", "engines"),
+		}
+	case client.CleanupByEngines:
+		s.note, s.more = `The catalog is now in clean-up mode "engines": they may expire snapshots and delete files.`, []string{
+			"Once one does, earlier commits and deleted refs can no longer be brought back.",
+		}
+	}
+}
