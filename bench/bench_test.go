@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"net/http"
 	"strings"
 	"testing"
@@ -19,10 +20,25 @@ func TestReportFailsOnAMiss(t *testing.T) {
 		{ratioRow("304", 100, 1000, "bare", noTarget), "| 10% | none |", false},
 		{timeRow("append", 999*time.Microsecond, appendTarget), "| under 1 ms: met |", false},
 		{timeRow("append", time.Millisecond, appendTarget), "| under 1 ms: **missed** |", true},
+		{growthRow("merge", 1500, 1000, "small", growthTarget), "| 1.50× | 1.5× or less: met |", false},
+		{growthRow("merge", 1501, 1000, "small", growthTarget), "| 1.51× | 1.5× or less: **missed** |", true},
 	} {
 		var out strings.Builder
 		if err := report(&out, []row{test.row}); (err != nil) != test.missed || !strings.Contains(out.String(), test.want) {
 			t.Errorf("report = %v, want missed = %t and %q in:\n%s", err, test.missed, test.want, &out)
+		}
+	}
+}
+
+func TestLakeBranchesAndMerges(t *testing.T) {
+	l, err := newLake(t.Context(), t.TempDir(), 50)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.close()
+	for _, step := range []func(context.Context) (time.Duration, error){l.merge, l.branch, l.merge} {
+		if _, err := step(t.Context()); err != nil {
+			t.Fatal(err)
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tarncatalog/tarn/test/harness"
@@ -23,10 +25,13 @@ const (
 	clients      = 16
 )
 
+var allParts = []string{"loads", "engine", "commits", "branches"}
+
 // bench is one run's settings and servers.
 type bench struct {
 	duration time.Duration
 	rounds   int
+	parts    []string
 	dir      string
 	tarn     *harness.Process
 }
@@ -46,48 +51,83 @@ func run() (err error) {
 	flag.DurationVar(&b.duration, "duration", 2*time.Second, "length of each measurement")
 	flag.IntVar(&b.rounds, "rounds", 5, "measurements behind each median")
 	parent := flag.String("dir", os.TempDir(), "work under this directory, whose disk decides the rate of commits")
+	parts := flag.String("parts", strings.Join(allParts, ","), "what to measure, separated by commas")
 	flag.Parse()
 	if b.duration <= 0 || b.rounds < 1 || flag.NArg() > 0 {
 		return errors.New("-duration and -rounds must be above zero, and there are no arguments")
+	}
+	b.parts = strings.Split(*parts, ",")
+	for _, part := range b.parts {
+		if !slices.Contains(allParts, part) {
+			return fmt.Errorf("unknown part %q: use %s", part, strings.Join(allParts, ", "))
+		}
 	}
 	if b.dir, err = os.MkdirTemp(*parent, "tarn-bench-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	defer harness.RemoveBinary()
-	if b.tarn, err = harness.Start(harness.Options{Data: filepath.Join(b.dir, "data"), Log: filepath.Join(b.dir, "tarn.log")}); err != nil {
-		return err
-	}
-	defer b.tarn.Kill()
 
-	rows, err := b.measure()
-	if err != nil {
-		return fmt.Errorf("%w\nTarn's log ends:\n%s", err, b.tarn.LogTail())
+	var rows []row
+	if b.wants("loads") || b.wants("engine") || b.wants("commits") {
+		if rows, err = b.onServer(); err != nil {
+			return err
+		}
 	}
-	fmt.Printf("%s. Medians of %d rounds of %v, with %d clients on the same machine.\n\n", machine(), b.rounds, b.duration, clients)
+	if b.wants("branches") {
+		more, err := b.branches()
+		if err != nil {
+			return err
+		}
+		rows = append(rows, more...)
+	}
+	fmt.Printf("%s. Medians of %d rounds of %v. Rates are with %d clients on the same machine.\n\n", machine(), b.rounds, b.duration, clients)
 	return report(os.Stdout, rows)
 }
 
-func (b *bench) measure() ([]row, error) {
+func (b *bench) wants(part string) bool { return slices.Contains(b.parts, part) }
+
+// onServer runs the parts that need a tarn process.
+func (b *bench) onServer() (rows []row, err error) {
+	defer harness.RemoveBinary()
+	if b.tarn, err = harness.Start(harness.Options{Data: filepath.Join(b.dir, "data"), Log: filepath.Join(b.dir, "tarn.log")}); err != nil {
+		return nil, err
+	}
+	defer b.tarn.Kill()
+	if rows, err = b.measure(); err != nil {
+		return nil, fmt.Errorf("%w\nTarn's log ends:\n%s", err, b.tarn.LogTail())
+	}
+	return rows, nil
+}
+
+func (b *bench) measure() (rows []row, err error) {
 	if _, err := b.tarn.Do(harness.CreateNamespace()); err != nil {
 		return nil, err
 	}
 	var tables []table
-	for _, snapshots := range []int{1, 100, longHistory} {
-		t, err := b.newTable(snapshots)
+	if b.wants("loads") || b.wants("engine") {
+		for _, snapshots := range []int{1, 100, longHistory} {
+			t, err := b.newTable(snapshots)
+			if err != nil {
+				return nil, err
+			}
+			tables = append(tables, t)
+		}
+	}
+	if b.wants("loads") {
+		if rows, err = b.loads(tables); err != nil {
+			return nil, err
+		}
+	}
+	if b.wants("engine") {
+		engine, err := b.engineAppend(tables[len(tables)-1])
 		if err != nil {
 			return nil, err
 		}
-		tables = append(tables, t)
+		rows = append(rows, engine)
 	}
-	rows, err := b.loads(tables)
-	if err != nil {
-		return nil, err
+	if b.wants("commits") {
+		commits, err := b.commits()
+		return append(rows, commits), err
 	}
-	engine, err := b.engineAppend(tables[len(tables)-1])
-	if err != nil {
-		return nil, err
-	}
-	commits, err := b.commits()
-	return append(rows, engine, commits), err
+	return rows, nil
 }

@@ -41,6 +41,15 @@ func timeRow(what string, took, target time.Duration) row {
 	}
 }
 
+func growthRow(what string, large, small time.Duration, name string, target float64) row {
+	ratio := float64(large) / float64(small)
+	return row{
+		what: what, tarn: fmt.Sprintf("%.3f ms", 1000*large.Seconds()), yardstick: fmt.Sprintf("%.3f ms, %s", 1000*small.Seconds(), name),
+		ratio:  fmt.Sprintf("%.2f×", math.Ceil(100*ratio)/100), // Rounding down could show a miss as the target.
+		target: fmt.Sprintf("%g× or less", target), missed: ratio > target,
+	}
+}
+
 // report prints the table, and fails if a target is missed.
 func report(w io.Writer, rows []row) error {
 	fmt.Fprintln(w, "| Work | Tarn | Yardstick | Ratio | Target |\n|---|--:|---|--:|---|")

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/store/sqlite"
+)
+
+var (
+	lakeName  = catalog.ParseName("")
+	namespace = catalog.Path{"bench"}
+)
+
+// lake is a catalog on SQLite, in this process, with all of its tables in one namespace.
+type lake struct {
+	store   store.Store
+	service *catalog.Service
+}
+
+func realTable(i int) catalog.Path { return namespace.Child(fmt.Sprint("table_", i)) }
+
+// newLake makes changedTables tables with files. The rest are entries alone, each with a commit of its own.
+func newLake(ctx context.Context, dir string, tables int) (_ *lake, err error) {
+	if err := os.MkdirAll(filepath.Join(dir, "warehouse"), 0o700); err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	s, err := sqlite.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	l, opts := &lake{store: s}, catalog.Options{Warehouse: "file://" + filepath.Join(dir, "warehouse")}
+	if l.service, err = catalog.Open(ctx, s, opts); err == nil {
+		err = l.createTables(ctx)
+		l.service.Close() // A service on SQLite must be the only writer.
+	}
+	if err == nil {
+		err = l.fill(ctx, tables)
+	}
+	if err == nil {
+		l.service, err = catalog.Open(ctx, s, opts)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if err := l.checkSize(ctx, tables); err != nil {
+		l.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *lake) close() {
+	l.service.Close()
+	_ = l.store.Close()
+}
+
+func (l *lake) createTables(ctx context.Context) error {
+	branch, err := l.service.Branch(ctx, lakeName)
+	if err != nil {
+		return err
+	}
+	_, err = branch.CreateNamespace(ctx, namespace, nil)
+	schema := jsontext.Value(`{"type":"struct","fields":[{"id":1,"name":"id","type":"long","required":false}]}`)
+	for i := 0; i < changedTables && err == nil; i++ {
+		_, err = branch.CreateTable(ctx, realTable(i), catalog.TableDefinition{Schema: schema})
+	}
+	return err
+}
+
+// fill copies a real table's entry under new names, ids and directories.
+func (l *lake) fill(ctx context.Context, tables int) error {
+	const line = store.Root + 2 // The default branch follows the catalog's control line.
+	model, err := l.store.Get(ctx, line, 1+changedTables, store.Key{Parent: namespace[0], Name: realTable(0).Name()})
+	if err != nil {
+		return err
+	}
+	var body struct {
+		Dirs []string `json:"dirs"`
+	}
+	if err := json.Unmarshal(model.Body, &body); err != nil || len(body.Dirs) == 0 {
+		return errors.Join(errors.New("found no table to copy"), err)
+	}
+	leaf := filepath.Base(body.Dirs[0])
+	var writes []*store.Write
+	for i := changedTables; i < tables; i++ {
+		id := uuid.New()
+		copied := model
+		copied.Name, copied.ID = realTable(i).Name(), id.String()
+		copied.Body = bytes.ReplaceAll(model.Body, []byte(leaf), []byte(copied.ID))
+		claim := strings.Replace(strings.TrimSuffix(body.Dirs[0], "/"), leaf, copied.ID, 1) + "/"
+		header := store.Header{ID: hex.EncodeToString(id[:]), Time: time.Now()}
+		writes = append(writes, &store.Write{Header: header, Changes: []store.Change{{Row: copied, Claims: []string{claim}}}})
+		if len(writes) == 10_000 || i == tables-1 {
+			if _, err := l.store.Append(ctx, line, writes); err != nil {
+				return err
+			}
+			writes = nil
+		}
+	}
+	return nil
+}
+
+// checkSize makes sure that the catalog itself sees every table.
+func (l *lake) checkSize(ctx context.Context, tables int) error {
+	branch, err := l.service.Branch(ctx, lakeName)
+	if err != nil {
+		return err
+	}
+	found := 0
+	for page := (catalog.Page{Size: 1000}); ; {
+		names, more, err := branch.List(ctx, catalog.Table, namespace, page)
+		if err != nil {
+			return err
+		}
+		if found += len(names); !more {
+			break
+		}
+		page.After = names[len(names)-1]
+	}
+	if found != tables {
+		return fmt.Errorf("the catalog lists %d tables, not %d", found, tables)
+	}
+	return nil
+}
