@@ -152,10 +152,10 @@ func TestBadRefsInNamesChangeNothing(t *testing.T) {
 			{transaction, changes(changeOf(commit(assertCreate, firstUpdates), "db", "u@nope")), 404, "NoSuchTable", "Ref does not exist: nope"},
 			{"tables/rename", renaming(identifier("db", "t@dev"), identifier("db", "u")), 400, "", "db.t is on dev and db.u is on main"},
 			{transaction, changes(changeOf(change, "db", "t"), changeOf(change, "db", "t@dev")), 400, "", "only one ref"},
-			{table + "@v1", change, 400, "BadRequest", "A tag is read-only: v1"},
-			{tables, newTable("u@v1", `"stage-create":true`), 400, "BadRequest", "A tag is read-only: v1"},
-			{"/v1/default.lake~v1/namespaces", newNamespace("x"), 400, "BadRequest", "A tag is read-only: v1"},
-			{table + "@" + dev, change, 400, "BadRequest", "A commit is read-only"},
+			{table + "@v1", change, 400, "ReadOnlyRef", "A tag is read-only: v1"},
+			{tables, newTable("u@v1", `"stage-create":true`), 400, "ReadOnlyRef", "A tag is read-only: v1"},
+			{"/v1/default.lake~v1/namespaces", newNamespace("x"), 400, "ReadOnlyRef", "A tag is read-only: v1"},
+			{table + "@" + dev, change, 400, "ReadOnlyRef", "A commit is read-only"},
 			{table, commit("", set("gc.enabled", "true")), 400, "", "tarn gc"},
 		} {
 			a.post(c.target, c.body, keyHeader, key()).refused(c.status, c.typ, c.message)
