@@ -31,6 +31,10 @@ type MergeOptions struct {
 	KeepShape bool
 	// SkipEmpty makes no commit for a merge that changes nothing. Its conflicts then come up again.
 	SkipEmpty bool
+	// Resolutions are further choices, each of which must name an entry that the other side has changed.
+	Resolutions []Resolution
+	// StrictChoices applies nothing if a choice is Unmatched.
+	StrictChoices bool
 }
 
 // MergeResult says what a merge, a cherry-pick or a revert did, or would do.
@@ -47,6 +51,8 @@ type MergeResult struct {
 	Conflicts []Conflict   `json:"conflicts"`
 	// Offered lists the paths, old and new, of the entries that the other side had changed.
 	Offered []Path `json:"offered"`
+	// Unmatched lists the paths of the choices that name nothing offered or in conflict.
+	Unmatched []Path `json:"unmatched,omitzero"`
 }
 
 // Unsettled returns the conflicts that stop it from being applied.
@@ -146,7 +152,7 @@ func (c Catalog) commitAt(ctx context.Context, rev Revision) (Commit, error) {
 
 // combine runs one of the operations above as a transaction on the branch.
 func (b *Branch) combine(ctx context.Context, message string, opts MergeOptions, run func(*combiner) error) (MergeResult, error) {
-	choices, err := indexChoices(opts)
+	choices, err := indexChoices(opts.withResolutions())
 	if err != nil {
 		return MergeResult{}, err
 	}
@@ -165,7 +171,11 @@ func (b *Branch) combine(ctx context.Context, message string, opts MergeOptions,
 		if err := run(c); err != nil {
 			return c.result, err
 		}
-		if opts.DryRun || len(c.result.Unsettled()) > 0 {
+		c.result.Unmatched = c.result.unmatched(opts.Choices)
+		if err := c.resolve(ctx); err != nil {
+			return c.result, err
+		}
+		if opts.DryRun || len(c.result.Unsettled()) > 0 || opts.StrictChoices && len(c.result.Unmatched) > 0 {
 			tx.Discard()
 		}
 		c.result.Applied = len(tx.Staged()) > 0

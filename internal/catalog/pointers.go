@@ -23,7 +23,22 @@ type pointer struct {
 	Dirs    []string         `json:"dirs"`             // where it has been told to write, and so where its purge may delete
 	Uses    []string         `json:"uses,omitempty"`   // where else it has files, which others' purges must spare
 	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
+	View    *viewSummary     `json:"view,omitzero"`    // likewise
 	Unknown jsontext.Value   `json:",embed"`
+}
+
+type viewSummary struct {
+	VersionID int64 `json:"version-id"`
+	SchemaID  int   `json:"schema-id"`
+}
+
+func (p *pointer) summarize(doc document) {
+	switch doc := doc.(type) {
+	case *iceberg.Table:
+		p.Summary = new(doc.Summary())
+	case *iceberg.View:
+		p.View = &viewSummary{int64(doc.VersionID()), doc.SchemaID()}
+	}
 }
 
 // claims returns what makes the entry a neighbour of a table whose files are being deleted.
@@ -109,9 +124,7 @@ func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, e
 
 func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []string) (version, error) {
 	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Uses: uses, Unknown: base.body.Unknown}
-	if table, ok := doc.(*iceberg.Table); ok {
-		body.Summary = new(table.Summary())
-	}
+	body.summarize(doc)
 	claims := body.claims()
 	if slices.Equal(claims, base.body.claims()) {
 		claims = nil

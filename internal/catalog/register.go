@@ -19,54 +19,68 @@ func (b *Branch) Register(ctx context.Context, kind Kind, path Path, location st
 		if err != nil {
 			return version{}, err
 		}
-		source, err := b.area.Resolve(location)
-		if err != nil {
-			return version{}, err
-		}
-		content, checksum, err := source.ReadMetadata("")
-		if err != nil {
-			return version{}, readError(location, err)
-		}
-		doc, err := parseDocument(kind, content)
-		if err != nil {
-			return version{}, refuse(ErrInvalid, "Cannot register %s as a %s: %v", location, kind, err)
-		}
-		var dirs, uses []string
-		if strings.EqualFold(base.body.UUID, doc.UUID()) {
-			dirs, uses = base.body.Dirs, base.body.Uses
-			if err := b.admitOverwrite(ctx, tx, base, doc); err != nil {
-				return version{}, err
+		return b.adopt(ctx, tx, base, location, func(doc document) error {
+			if !strings.EqualFold(base.body.UUID, doc.UUID()) {
+				return nil
 			}
-		}
-		if dirs, err = b.claim(dirs, nil, doc); err != nil {
-			return version{}, err
-		}
-		if uses, err = usedDirs(dirs, uses, source, doc); err != nil {
-			return version{}, err
-		}
-		if err := source.Sync(); err != nil {
-			return version{}, readError(location, err)
-		}
-		if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source); err != nil {
-			return version{}, readError(location, err)
-		}
-		return point(tx, base, file{location, checksum}, doc, dirs, uses)
+			return b.admitOverwrite(ctx, tx, base, doc)
+		})
 	})
+}
+
+// adopt points base's entry at a file that a client wrote, if the file passes Tarn's checks and admit's.
+func (b *Branch) adopt(ctx context.Context, tx *ledger.Tx, base *current, location string, admit func(document) error) (version, error) {
+	source, err := b.area.Resolve(location)
+	if err != nil {
+		return version{}, err
+	}
+	content, checksum, err := source.ReadMetadata("")
+	if err != nil {
+		return version{}, readError(location, err)
+	}
+	doc, err := parseDocument(base.row.Kind, content)
+	if err != nil {
+		return version{}, refuse(ErrInvalid, "Cannot register %s as a %s: %v", location, base.row.Kind, err)
+	}
+	if err := admit(doc); err != nil {
+		return version{}, err
+	}
+	var dirs, uses []string
+	if strings.EqualFold(base.body.UUID, doc.UUID()) {
+		dirs, uses = base.body.Dirs, base.body.Uses
+	}
+	if dirs, err = b.claim(dirs, nil, doc); err != nil {
+		return version{}, err
+	}
+	if uses, err = usedDirs(dirs, uses, source, doc); err != nil {
+		return version{}, err
+	}
+	if err := source.Sync(); err != nil {
+		return version{}, readError(location, err)
+	}
+	if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source); err != nil {
+		return version{}, readError(location, err)
+	}
+	return point(tx, base, file{location, checksum}, doc, dirs, uses)
 }
 
 // admitOverwrite judges a register over another file of the same table. The new file's
 // properties are no reason to refuse, since it is served as the clean-up mode has it.
 func (b *Branch) admitOverwrite(ctx context.Context, tx *ledger.Tx, base *current, doc document) error {
-	if base.body.File.unchecked() {
-		return nil
-	}
-	before, err := b.open(ctx, base.row.Kind, base.body.File)
-	if errors.Is(err, ErrNoFile) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrInvalid) {
-		return nil // Overwriting is how a table whose file cannot be read is mended.
-	} else if err != nil {
+	before, err := b.previousFile(ctx, base)
+	if before == nil {
 		return err
 	}
 	return b.admitFile(tx, before, b.served(doc))
+}
+
+// previousFile returns nil for a file that cannot be read: pointing its entry at another is how that is mended.
+func (b *Branch) previousFile(ctx context.Context, base *current) (document, error) {
+	before, err := b.open(ctx, base.row.Kind, base.body.File)
+	if errors.Is(err, ErrNoFile) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrInvalid) {
+		return nil, nil
+	}
+	return before, err
 }
 
 // maxUsedDirs keeps an entry small, however scattered its table's files are.

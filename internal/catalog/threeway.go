@@ -189,7 +189,8 @@ func mergeProperties(base, ours, theirs []byte, side Side) (merged []byte, confl
 			values[key] = v
 		}
 	}
-	result := namespaceBody{Properties: map[string]string{}, Unknown: bodies[1].Unknown}
+	result := namespaceBody{Properties: map[string]string{}}
+	result.Unknown, conflict = pick[[]byte](bodies[0].Unknown, bodies[1].Unknown, bodies[2].Unknown, bytes.Equal, side)
 	for key, v := range values {
 		picked, clash := pick(v[0], v[1], v[2], equal, side)
 		if conflict = conflict || clash; picked.set {

@@ -1,0 +1,151 @@
+package catalog
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// Entries returns the entry, of any kind, at each path, or nil, as of one commit.
+func (b *Branch) Entries(ctx context.Context, paths []Path) ([]*Entry, error) {
+	snapshot, err := b.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return entriesAt(ctx, snapshot, paths)
+}
+
+// cachedReads is the most keys that are asked for singly, which the cache may answer, and not in one query.
+const cachedReads = 8
+
+func entriesAt(ctx context.Context, snapshot ledger.Snapshot, paths []Path) (entries []*Entry, err error) {
+	var rows map[store.Key]store.Row
+	if len(paths) > cachedReads {
+		if rows, err = snapshot.GetMany(ctx, keys(paths)); err != nil {
+			return nil, err
+		}
+	}
+	entries = make([]*Entry, len(paths))
+	for i, path := range paths {
+		if path.checkContent(Table) != nil {
+			continue
+		}
+		if len(paths) > cachedReads {
+			if row, found := rows[path.key()]; found {
+				entries[i] = entryOf(&row)
+			}
+		} else if entry, err := snapshot.Get(ctx, path.key()); err != nil {
+			return nil, err
+		} else if entry != nil {
+			entries[i] = entryOf(&entry.Row)
+		}
+	}
+	return entries, nil
+}
+
+// Walk yields the entries of one commit in order of path, level by level, from the first
+// that is not below from. It costs what it yields, however much lies before from.
+func (b *Branch) Walk(ctx context.Context, from Path) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		snapshot, err := b.snapshot(ctx)
+		if slices.ContainsFunc(from, func(name string) bool { return !utf8.ValidString(name) || strings.ContainsRune(name, 0) }) {
+			err = refuse(ErrInvalid, "Invalid start %.200q: a name must be UTF-8, without NUL", from)
+		}
+		if err == nil {
+			_, err = walker{snapshot, func(e *Entry) bool { return yield(e, nil) }}.within(ctx, nil, from)
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// walker's methods report whether to go on.
+type walker struct {
+	snapshot ledger.Snapshot
+	yield    func(*Entry) bool
+}
+
+// within walks a namespace from a path relative to it.
+func (w walker) within(ctx context.Context, namespace, from Path) (bool, error) {
+	q := store.Query{Parent: namespace.asParent(), Limit: 128}
+	if len(from) > 0 {
+		q.After = from[0]
+		first, err := entriesAt(ctx, w.snapshot, []Path{namespace.Child(from[0])})
+		if err != nil {
+			return false, err
+		}
+		if first[0] != nil {
+			if on, err := w.visit(ctx, first[0], from[1:]); !on {
+				return false, err
+			}
+		}
+	}
+	for ; ; q.Limit = min(4*q.Limit, 5000) {
+		rows, err := w.snapshot.List(ctx, q)
+		if err != nil {
+			return false, err
+		}
+		for _, row := range rows {
+			if on, err := w.visit(ctx, entryOf(&row), nil); !on {
+				return false, err
+			}
+		}
+		if len(rows) < q.Limit {
+			return true, nil
+		}
+		q.After = rows[len(rows)-1].Name
+	}
+}
+
+func (w walker) visit(ctx context.Context, e *Entry, from Path) (bool, error) {
+	if len(from) == 0 && !w.yield(e) {
+		return false, nil
+	}
+	if e.Kind != Namespace {
+		return true, nil
+	}
+	return w.within(ctx, e.Path, from)
+}
+
+// DiffByPath is Diff for a client that knows entries by path: a rename is a drop and an
+// addition, and another entry under the same path is a change.
+func (b *Branch) DiffByPath(ctx context.Context, to *Branch) ([]Difference, error) {
+	before, err := b.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	after, err := to.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	written, err := b.svc.ledger.Written(ctx, before.Point(), after.Point())
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]Path, len(written))
+	for i, key := range written {
+		paths[i] = pathOf(key)
+	}
+	slices.SortFunc(paths, slices.Compare)
+	was, err := entriesAt(ctx, before, paths)
+	if err != nil {
+		return nil, err
+	}
+	is, err := entriesAt(ctx, after, paths)
+	if err != nil {
+		return nil, err
+	}
+	var list []Difference
+	for i, a := range was {
+		if z := is[i]; (a == nil) != (z == nil) || a != nil && (a.ID != z.ID || !slices.Equal(a.Body, z.Body)) {
+			list = append(list, Difference{a, z})
+		}
+	}
+	return list, nil
+}
