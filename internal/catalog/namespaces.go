@@ -24,19 +24,25 @@ type namespaceBody struct {
 
 // CreateNamespace makes a namespace, whose parent must exist, and returns its properties.
 func (b *Branch) CreateNamespace(ctx context.Context, path Path, properties map[string]string) (map[string]string, error) {
-	err := change(ctx, b, "Create namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) error {
-		if err := reserve(ctx, tx, Namespace, path); err != nil {
-			return err
-		}
-		if err := b.checkProperties(nil, properties); err != nil {
-			return err
-		}
-		return tx.Put(newRow(path.key(), Namespace), namespaceBody{Properties: properties}, nil)
-	})
-	if err != nil {
+	if _, err := b.AddNamespace(ctx, path, properties); err != nil {
 		return nil, err
 	}
 	return b.withLocation(path, properties), nil
+}
+
+// AddNamespace is CreateNamespace for a caller that wants the id.
+func (b *Branch) AddNamespace(ctx context.Context, path Path, properties map[string]string) (id string, err error) {
+	id, _, err = write(ctx, b, "Create namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) (string, error) {
+		if err := reserve(ctx, tx, Namespace, path); err != nil {
+			return "", err
+		}
+		if err := b.checkProperties(nil, properties); err != nil {
+			return "", err
+		}
+		row := newRow(path.key(), Namespace)
+		return row.ID, tx.Put(row, namespaceBody{Properties: properties}, nil)
+	})
+	return id, err
 }
 
 // LoadNamespace returns a namespace's properties.

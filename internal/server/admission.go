@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -49,16 +50,16 @@ type admission struct{ reads, writes, bytes quota }
 
 // serve runs a request if there is room for it.
 func (a *admission) serve(to api, w http.ResponseWriter, r *http.Request) (operation string, admitted bool, err error) {
-	if r.Method == http.MethodGet || r.Method == http.MethodHead {
-		if !a.reads.take(1) {
-			return "", false, errTooManyReads
-		}
-		defer a.reads.give(1)
-	} else {
-		if !a.writes.take(1) {
-			return "", false, errTooManyWrites
-		}
-		defer a.writes.give(1)
+	bodiless := r.Method == http.MethodGet || r.Method == http.MethodHead
+	places, full := &a.writes, errTooManyWrites
+	if bodiless || nessie.Reads(r) {
+		places, full = &a.reads, errTooManyReads
+	}
+	if !places.take(1) {
+		return "", false, full
+	}
+	defer places.give(1)
+	if !bodiless {
 		body := &meteredBody{ReadCloser: r.Body, quota: &a.bytes}
 		defer func() { a.bytes.give(body.held) }()
 		r = r.WithContext(r.Context()) // A copy: net/http needs its own Body back.
@@ -76,11 +77,21 @@ type meteredBody struct {
 	held  int64
 }
 
-func (b *meteredBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if !b.quota.take(int64(n)) {
+func (b *meteredBody) Read(p []byte) (int, error) { return meteredReader{b.ReadCloser, b}.Read(p) }
+
+// Meter makes it a wire.MeteredBody, so that a small body cannot inflate past the quota.
+func (b *meteredBody) Meter(r io.Reader) io.Reader { return meteredReader{r, b} }
+
+type meteredReader struct {
+	from io.Reader
+	body *meteredBody
+}
+
+func (m meteredReader) Read(p []byte) (int, error) {
+	n, err := m.from.Read(p)
+	if !m.body.quota.take(int64(n)) {
 		return 0, errTooManyBytes
 	}
-	b.held += int64(n)
+	m.body.held += int64(n)
 	return n, err
 }

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/tarncatalog/tarn/internal/api/admin"
+	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/api/wire"
 )
 
@@ -40,6 +41,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	to := s.iceberg
 	if admin.Owns(r) {
 		to = s.admin
+	} else if nessie.Owns(r) {
+		to = s.nessie
 	}
 	var span trace.Span
 	if s.traces != nil && !probe {
@@ -88,12 +91,12 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 			if w.status == 0 {
-				wire.Errorf(http.StatusInternalServerError, "ServiceFailureException", seeLog).Send(w)
+				refuse(w, r, wire.Errorf(http.StatusInternalServerError, "ServiceFailureException", seeLog))
 			}
 		}
 	}()
 	if err := s.guard.check(r); err != nil {
-		wire.Errorf(http.StatusForbidden, "ForbiddenException", "%v", err).Send(w)
+		refuse(w, r, wire.Errorf(http.StatusForbidden, "ForbiddenException", "%v", err))
 		return "", err
 	}
 	if isProbe(r) {
@@ -104,9 +107,18 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 	}
 	operation, admitted, err := s.admission.serve(to, w, r)
 	if !admitted {
-		wire.Failure(err, s.explain).Send(w)
+		refuse(w, r, wire.Failure(err, s.explain))
 	}
 	return operation, err
+}
+
+// refuse sends one of the server's own errors, in the shape that the request's API has.
+func refuse(w http.ResponseWriter, r *http.Request, e *wire.Error) {
+	if nessie.Owns(r) {
+		nessie.Refuse(w, r, e)
+	} else {
+		e.Send(w)
+	}
 }
 
 // requestID keeps the id that a proxy or a client chose, if it is short and plain.

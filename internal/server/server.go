@@ -18,6 +18,8 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/api/admin"
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
+	"github.com/tarncatalog/tarn/internal/api/nessie"
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/store/postgres"
@@ -49,7 +51,7 @@ type Server struct {
 
 	guard          guard
 	admission      admission
-	iceberg, admin api
+	iceberg, nessie, admin api
 
 	stopping           atomic.Bool
 	pings              singleflight.Group
@@ -99,8 +101,10 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	srv.metrics.WatchProcess()
 	srv.scrape = promhttp.HandlerFor(srv.metrics.Registry, promhttp.HandlerOpts{})
 	srv.admission = admission{reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests}, bytes: quota{limit: limits.heldBytes}}
-	srv.iceberg = icebergrest.New(srv.catalogs, icebergrest.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain})
-	srv.admin = admin.New(srv.catalogs, icebergrest.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain})
+	apis := wire.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain}
+	srv.iceberg = icebergrest.New(srv.catalogs, apis)
+	srv.nessie = nessie.New(srv.catalogs, apis)
+	srv.admin = admin.New(srv.catalogs, apis)
 	if tuning.store != "" {
 		database = postgres.Describe(tuning.store)
 	}

@@ -60,11 +60,20 @@ func Failure(err error, explain Explainer) *Error {
 	return e
 }
 
+// Resend reports that the reply should invite the client to send the request again.
+func (e *Error) Resend() bool { return e.resend }
+
+// Clip shortens a message, which may quote the request at any length.
+func Clip(message string) string {
+	if len(message) > 16<<10 {
+		return message[:16<<10] + "..."
+	}
+	return message
+}
+
 // Body returns the error as JSON.
 func (e Error) Body() []byte {
-	if len(e.Message) > 16<<10 { // It may quote the request, at any length.
-		e.Message = e.Message[:16<<10] + "..."
-	}
+	e.Message = Clip(e.Message)
 	body, _ := json.Marshal(struct { // Text and a number cannot fail.
 		Error Error `json:"error"`
 	}{e}, jsontext.AllowInvalidUTF8(true))

@@ -66,14 +66,18 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
 		return nil, Errorf(http.StatusUnsupportedMediaType, "BadRequestException", "Send the body uncompressed, not as %.30q", encoding)
 	}
+	return readLimited(r.Body, r.ContentLength)
+}
+
+func readLimited(from io.Reader, promised int64) ([]byte, error) {
 	var body bytes.Buffer
 	var err error
-	if r.ContentLength <= MaxBodyBytes {
+	if promised <= MaxBodyBytes {
 		// Memory follows the bytes that arrive, not those that are promised.
-		body.Grow(int(min(max(r.ContentLength, 0), 1<<20)) + bytes.MinRead)
-		_, err = body.ReadFrom(io.LimitReader(r.Body, MaxBodyBytes+1))
+		body.Grow(int(min(max(promised, 0), 1<<20)) + bytes.MinRead)
+		_, err = body.ReadFrom(io.LimitReader(from, MaxBodyBytes+1))
 	}
-	if r.ContentLength > MaxBodyBytes || body.Len() > MaxBodyBytes {
+	if promised > MaxBodyBytes || body.Len() > MaxBodyBytes {
 		return nil, Errorf(http.StatusRequestEntityTooLarge, "BadRequestException", "A request body may hold at most %d MiB", MaxBodyBytes>>20)
 	}
 	if err != nil {

@@ -1,0 +1,140 @@
+package nessie
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/interpreter"
+	"github.com/maypok86/otter/v2"
+)
+
+// Limits on a filter. A unit of cost is about one comparison, and the filters that clients write take under 20.
+const (
+	maxFilterBytes   = 8192
+	maxFilterDepth   = 32
+	maxLoopDepth     = 3
+	maxRegexSize     = 1000 // instructions
+	maxCostPerItem   = 100_000
+	maxCostInRequest = 5_000_000
+	cachedFilters    = 512
+)
+
+// scope is the variables that one kind of listing gives its filter.
+type scope struct {
+	env func() (*cel.Env, error)
+}
+
+func newScope(variables ...cel.EnvOption) *scope {
+	return &scope{sync.OnceValues(func() (*cel.Env, error) {
+		return cel.NewEnv(append([]cel.EnvOption{
+			filterTypes(), cel.ParserRecursionLimit(maxFilterDepth), cel.RegexProgramSizeLimit(maxRegexSize),
+			cel.ASTValidators(cel.ValidateComprehensionNestingLimit(maxLoopDepth), cel.ValidateRegexLiterals()),
+		}, variables...)...)
+	})}
+}
+
+type filterKey struct {
+	scope *scope
+	text  string
+}
+
+type filterCache = otter.Cache[filterKey, cel.Program]
+
+func newFilterCache() *filterCache {
+	return otter.Must(&otter.Options[filterKey, cel.Program]{MaximumSize: cachedFilters})
+}
+
+// filter is one request's use of a program. The nil filter keeps everything.
+type filter struct {
+	ctx     context.Context
+	program cel.Program
+	spent   uint64
+}
+
+func (q *request) filter(s *scope) (*filter, error) {
+	k := filterKey{s, q.query.Get("filter")}
+	if k.text == "" {
+		return nil, nil
+	}
+	program, known := q.filters.GetIfPresent(k)
+	if !known {
+		var err error
+		if program, err = s.compile(k.text); err != nil {
+			return nil, err
+		}
+		q.filters.Set(k, program)
+	}
+	return &filter{ctx: q.ctx, program: program}, nil
+}
+
+func (s *scope) compile(text string) (cel.Program, error) {
+	if len(text) > maxFilterBytes {
+		return nil, badRequest("The filter is too long: it may have at most %d bytes", maxFilterBytes)
+	}
+	env, err := s.env()
+	if err != nil {
+		return nil, err
+	}
+	checked, issues := env.Compile(text)
+	switch {
+	case issues.Err() != nil:
+		return nil, badRequest("Invalid filter: %.1000s", issues.Errors()[0].Message)
+	case !checked.OutputType().IsExactType(cel.BoolType):
+		return nil, badRequest("Invalid filter: it must be true or false, and this one gives a %.100s", checked.OutputType())
+	case nestsCollections(checked.NativeRep()):
+		return nil, badRequest("The filter is too costly: its lists and maps cannot hold other lists and maps")
+	}
+	program, err := env.Program(checked, cel.CostLimit(maxCostPerItem), cel.EvalOptions(cel.OptOptimize), cel.InterruptCheckFrequency(100))
+	if err != nil {
+		return nil, badRequest("Invalid filter: %.1000v", err)
+	}
+	return program, nil
+}
+
+// nestsCollections finds what the cost limit cannot stop. A list of lists can double in size at each
+// step for one unit of cost, and comparing two is charged by their outer length, once it is over.
+func nestsCollections(checked *ast.AST) (found bool) {
+	ast.PostOrderVisit(checked.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		var held []ast.Expr
+		switch e.Kind() {
+		case ast.ListKind:
+			held = e.AsList().Elements()
+		case ast.MapKind:
+			for _, entry := range e.AsMap().Entries() {
+				held = append(held, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
+			}
+		case ast.StructKind:
+			found = true
+		default:
+		}
+		for _, item := range held {
+			kind := checked.GetType(item.ID()).Kind()
+			found = found || kind == types.ListKind || kind == types.MapKind || kind == types.DynKind
+		}
+	}))
+	return found
+}
+
+func (f *filter) test(variables map[string]any) (bool, error) {
+	value, details, err := f.program.ContextEval(f.ctx, variables)
+	if f.ctx.Err() != nil {
+		return false, context.Cause(f.ctx)
+	}
+	if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
+		return false, badRequest("The filter is too costly: it may take at most %d steps for one item", maxCostPerItem)
+	} else if err != nil {
+		return false, badRequest("The filter failed on an item: %.1000v", err)
+	}
+	if cost := details.ActualCost(); cost != nil {
+		f.spent += *cost
+	}
+	if f.spent > maxCostInRequest {
+		return false, badRequest("The filter is too costly: it may take at most %d steps in one request. "+
+			"Simplify it, or ask for smaller pages or a narrower range", maxCostInRequest)
+	}
+	return value == types.True, nil
+}

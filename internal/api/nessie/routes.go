@@ -1,0 +1,155 @@
+package nessie
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tarncatalog/tarn/internal/api/wire"
+)
+
+// route is one operation. In its pattern, "{ref}" stands for a ref as version 2 spells it,
+// which may span segments, and "*" for any one segment.
+type route struct {
+	method  string
+	pattern []string
+	name    string // for metrics and traces; the versions share it
+	writes  bool
+	serve   func(*request) (reply any, err error)
+}
+
+func reading(method, pattern, name string, serve func(*request) (any, error)) route {
+	return route{method, strings.Split(pattern, "/"), "nessie." + name, false, serve}
+}
+
+func writing(method, pattern, name string, serve func(*request) (any, error)) route {
+	return route{method, strings.Split(pattern, "/"), "nessie." + name, true, serve}
+}
+
+// Where two patterns fit, the earlier wins: "main/contents/a@b" is a key, and not a ref.
+var routesV2 = []route{
+	reading("GET", "config", "getConfig", getConfig),
+	reading("GET", "config/repository", "getRepositoryConfig", getRepositoryConfig),
+	writing("POST", "config/repository", "updateRepositoryConfig", updateRepositoryConfig),
+	reading("GET", "trees", "getAllReferences", listRefs),
+	writing("POST", "trees", "createReference", createRefV2),
+	reading("GET", "trees/{ref}/contents/*", "getContent", onRef(getContent)),
+	reading("GET", "trees/{ref}/diff/{ref}", "getDiff", diffV2),
+	reading("GET", "trees/{ref}/contents", "getSeveralContents", onRef(getSeveralContents)),
+	reading("POST", "trees/{ref}/contents", "getMultipleContents", onRef(getMultipleContents)),
+	reading("GET", "trees/{ref}/entries", "getEntries", onRef(listEntries)),
+	reading("GET", "trees/{ref}/history", "getCommitLog", onRef(commitLog)),
+	reading("GET", "trees/{ref}/recent-changes", "getReferenceHistory", onRef(recentChanges)),
+	writing("POST", "trees/{ref}/history/commit", "commit", onRef(commit)),
+	writing("POST", "trees/{ref}/history/merge", "merge", onRef(merge)),
+	writing("POST", "trees/{ref}/history/transplant", "transplant", onRef(transplant)),
+	reading("GET", "trees/{ref}", "getReference", onRef(getRef)),
+	writing("PUT", "trees/{ref}", "assignReference", typedV2(assignRef)),
+	writing("DELETE", "trees/{ref}", "deleteReference", typedV2(deleteRef)),
+}
+
+var routesV1 = []route{
+	reading("GET", "config", "getConfig", getConfig),
+	reading("GET", "trees", "getAllReferences", listRefs),
+	reading("GET", "trees/tree", "getReference", onQuery(getRef)),
+	writing("POST", "trees/tree", "createReference", createRefV1),
+	reading("GET", "trees/tree/*", "getReference", onName("", getRef)),
+	reading("GET", "trees/tree/*/entries", "getEntries", onName("hashOnRef", listEntries)),
+	reading("GET", "trees/tree/*/log", "getCommitLog", onName("endHash", commitLog)),
+	writing("PUT", "trees/{type}/*", "assignReference", typedV1(assignRef)),
+	writing("DELETE", "trees/{type}/*", "deleteReference", typedV1(deleteRef)),
+	writing("POST", "trees/branch/*/commit", "commit", onName("expectedHash", commit)),
+	writing("POST", "trees/branch/*/merge", "merge", onName("expectedHash", merge)),
+	writing("POST", "trees/branch/*/transplant", "transplant", onName("expectedHash", transplant)),
+	reading("GET", "contents/*", "getContent", onQuery(getContent)),
+	reading("POST", "contents", "getMultipleContents", onQuery(getMultipleContents)),
+	reading("GET", "diffs/*", "getDiff", diffV1),
+	reading("GET", "namespaces/*", "getNamespaces", onName("hashOnRef", listNamespaces)),
+	reading("GET", "namespaces/namespace/*/*", "getNamespace", onName("hashOnRef", getNamespace)),
+	writing("PUT", "namespaces/namespace/*/*", "createNamespace", onName("", createNamespace)),
+	writing("POST", "namespaces/namespace/*/*", "updateNamespace", onName("", updateNamespace)),
+	writing("DELETE", "namespaces/namespace/*/*", "deleteNamespace", onName("", deleteNamespace)),
+}
+
+// target is what a request's path names.
+type target struct {
+	*route      // nil if there is none
+	catalogName string
+	v1          bool
+	args        []string // what stood for the pattern's placeholders, unescaped
+}
+
+func (t target) operation() string {
+	if t.route == nil {
+		return wire.UnknownOperation
+	}
+	return t.name
+}
+
+// maxSegments is above what two refs with the longest names can take.
+const maxSegments = 600
+
+// findRoute takes a path as it was sent. With no route for the method, it returns those that the path takes.
+func findRoute(method, path string) (t target, allowed []string) {
+	if strings.Count(path, "/") > maxSegments {
+		return t, nil
+	}
+	segments := strings.FieldsFunc(path, func(c rune) bool { return c == '/' })
+	for i, segment := range segments {
+		var err error
+		if segments[i], err = url.PathUnescape(segment); err != nil {
+			return t, nil
+		}
+	}
+	if len(segments) > 2 && segments[0] == "nessie" {
+		t.catalogName, segments = segments[1], segments[2:]
+	}
+	if len(segments) < 2 || segments[0] != "api" || segments[1] != "v1" && segments[1] != "v2" {
+		return t, nil
+	}
+	routes := routesV2
+	if t.v1 = segments[1] == "v1"; t.v1 {
+		routes = routesV1
+	}
+	for i := range routes {
+		rt := &routes[i]
+		args, fits := match(rt.pattern, segments[2:], nil)
+		switch {
+		case fits && (rt.method == method || rt.method == http.MethodGet && method == http.MethodHead):
+			t.route, t.args = rt, args
+			return t, nil
+		case fits && !slices.Contains(allowed, rt.method):
+			allowed = append(allowed, rt.method)
+		}
+	}
+	return t, allowed
+}
+
+func match(pattern, segments, args []string) ([]string, bool) {
+	if len(pattern) == 0 || len(segments) == 0 {
+		return args, len(pattern) == len(segments)
+	}
+	switch first := segments[0]; pattern[0] {
+	case "{ref}":
+		// A name with bare slashes runs to the segment that holds its "@".
+		if end := slices.IndexFunc(segments, func(s string) bool { return strings.Contains(s, "@") }); end > 0 {
+			if found, fits := match(pattern[1:], segments[1:], append(args, first)); fits {
+				return found, true
+			}
+			return match(pattern[1:], segments[end+1:], append(args, strings.Join(segments[:end+1], "/")))
+		}
+		args = append(args, first)
+	case "{type}":
+		if _, known := refKinds[strings.ToUpper(first)]; !known {
+			return nil, false
+		}
+		args = append(args, first)
+	case "*":
+		args = append(args, first)
+	case first:
+	default:
+		return nil, false
+	}
+	return match(pattern[1:], segments[1:], args)
+}
