@@ -42,15 +42,6 @@ func (c *combiner) holdHorizon(ctx context.Context) error {
 	return err
 }
 
-func (c *combiner) choose(keys ...store.Key) Side {
-	for _, key := range keys {
-		if side, chosen := c.choices[key]; chosen {
-			return side
-		}
-	}
-	return c.opts.Default
-}
-
 // apply stages the changes that lead from bases to theirs, on top of what the transaction has so far.
 func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.Point) (err error) {
 	if slices.Contains(bases, theirs) {
@@ -72,7 +63,7 @@ func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.
 		}
 	}
 	keys := slices.Collect(maps.Keys(covered))
-	m := threeWay{bases: make([]tree, len(bases)), choose: c.choose, keepShape: c.opts.KeepShape}
+	m := threeWay{bases: make([]tree, len(bases)), choices: c.choices, fallback: c.opts.Default, keepShape: c.opts.KeepShape}
 	for i, base := range bases {
 		if m.bases[i], err = c.treeAt(ctx, base, keys); err != nil {
 			return err

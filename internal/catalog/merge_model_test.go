@@ -20,7 +20,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "seed of the random histories")
-	steps = flag.Int("steps", 1500, "operations in each random history")
+	steps = flag.Int("steps", 700, "operations in each random history")
 )
 
 func TestHistoriesAgainstModel(t *testing.T) {

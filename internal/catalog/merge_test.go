@@ -120,6 +120,26 @@ func TestMergeCases(t *testing.T) {
 	}
 }
 
+func TestEntrysOwnChoiceBeatsTheDefault(t *testing.T) {
+	main, _, dev := forked(t)
+	must(t, errors.Join(main.do("create b.t"), dev.merge("main"), main.do("set b.t 1"), dev.do("drop b.t; rmdir b; set ns.t 2")))
+	keep := Choice{Path{"b", "t"}, Ours}
+	if result, err := main.Merge(main.ctx, rev("dev"), MergeOptions{Choices: []Choice{keep, {Path{"b"}, Theirs}}}); err != nil || result.Applied {
+		t.Fatalf("with choices that contradict, Merge = %+v, %v", result, err)
+	}
+	must(t, errOf(main.Merge(main.ctx, rev("dev"), MergeOptions{Default: Theirs, Choices: []Choice{keep}})))
+	main.want("b b.t=1 ns.t=2")
+}
+
+func TestTableRegisteredOnBothSidesGetsOneName(t *testing.T) {
+	main, _, dev := forked(t)
+	_, m := main.load(Path{"ns", "t"})
+	must(t, errors.Join(main.do("drop ns.t"), main.register(orders, m.Location), dev.do("drop ns.t"), dev.register(other, m.Location)))
+	wantErr(t, main.merge("dev"), ErrConflict)
+	must(t, errOf(main.Merge(main.ctx, rev("dev"), MergeOptions{Default: Theirs})))
+	main.want("b ns.other=0")
+}
+
 // Each case lets another node commit to the target between a merge's decision and its commit.
 func TestMergeRaces(t *testing.T) {
 	for _, c := range []struct {

@@ -24,8 +24,12 @@ const (
 var settingsKey = store.Key{Parent: "settings", Name: "catalog"}
 
 type settingsBody struct {
-	UncheckedPointers bool           `json:"unchecked-pointers"`
-	Unknown           jsontext.Value `json:",embed"`
+	UncheckedPointers bool `json:"unchecked-pointers"`
+	// After a switch back to CleanupByEngines, SwitchLine is the default branch's new line, and
+	// SwitchCommit its head at the time. That is the one commit of an older line that is not below the horizon.
+	SwitchLine   store.LineID   `json:"switch-line,omitzero"`
+	SwitchCommit storedPoint    `json:"switch-commit,omitzero"`
+	Unknown      jsontext.Value `json:",embed"`
 }
 
 // Status is a catalog's settings and state.
@@ -55,6 +59,9 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	horizon, err := c.svc.ledger.Horizon(ctx, c.control)
+	if horizon.Line < settings.SwitchLine {
+		horizon = settings.SwitchCommit.point()
+	}
 	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers}
 	if main.Protected {
 		status.Cleanup = CleanupByTarn
@@ -121,8 +128,8 @@ func protect(tx *ledger.Tx, main *ledger.Entry, body *refBody, horizon store.Seq
 	return tx.Put(main.Row, protected, nil)
 }
 
-// unprotect moves the default branch to a new line. That numbers it above every
-// deleted branch, so that the next rise of the horizon passes their commits too.
+// unprotect moves the default branch to a new line. That numbers it above every deleted
+// branch, whose commits fall below the horizon: engines will take their files for orphans.
 func (c Catalog) unprotect(ctx context.Context, tx *ledger.Tx, main *ledger.Entry, body *refBody) error {
 	refs, err := tx.Snapshot().List(ctx, store.Query{Parent: refsParent, Limit: 2})
 	if err != nil {
@@ -133,13 +140,22 @@ func (c Catalog) unprotect(ctx context.Context, tx *ledger.Tx, main *ledger.Entr
 			return refuse(ErrConflict, "Engines would delete files that %s %s needs. Delete every ref but %s first", ref.Kind, ref.Name, c.defaultBranch)
 		}
 	}
-	tx.RequireNoNewChild(refsParent)
+	tx.RequireHead() // Even a branch that came and went would have a line above the new one.
 	line, err := c.svc.ledger.Line(ctx, body.Line)
 	if err != nil {
 		return err
 	}
 	tx.Fence(store.Fence{Line: line.ID, Head: line.Head.Seq, Horizon: store.AnySeq, Seal: true})
-	return c.setRef(ctx, tx, main.Row, line.Tip(), false)
+	if err := c.setRef(ctx, tx, main.Row, line.Tip(), false); err != nil {
+		return err
+	}
+	_, moved, err := findRef(ctx, tx.Get, c.defaultBranch)
+	if err != nil {
+		return err
+	}
+	row, settings, err := findSettings(ctx, tx.Get)
+	settings.SwitchLine, settings.SwitchCommit = moved.Line, storedPoint(line.Tip())
+	return errors.Join(err, tx.Put(row, settings, nil))
 }
 
 func (c Catalog) logCleanup(mode CleanupMode) {
@@ -154,9 +170,25 @@ func (c Catalog) logCleanup(mode CleanupMode) {
 // in CleanupByEngines can raise the horizon, and each of its lines is numbered above all
 // that came before. So commits are in order of age when ordered by line and then by number.
 func (c Catalog) checkHorizon(ctx context.Context, p store.Point) error {
+	if p.Line == 0 {
+		return nil
+	}
+	control, err := c.svc.ledger.Latest(ctx, c.control)
+	if err != nil {
+		return err
+	}
+	_, settings, err := findSettings(ctx, control.Get)
+	if err != nil {
+		return err
+	}
 	horizon, err := c.svc.ledger.Horizon(ctx, c.control)
-	if err == nil && p.Line != 0 && (p.Line < horizon.Line || p.Line == horizon.Line && p.Seq < horizon.Seq) {
-		return refuse(ErrBelowHorizon, "Commit %s is below the catalog's horizon, %s: files that its tables need may have been deleted", p.ID, horizon.ID)
+	below := p.Line < horizon.Line || p.Line == horizon.Line && p.Seq < horizon.Seq
+	if horizon.Line < settings.SwitchLine {
+		horizon = settings.SwitchCommit.point()
+		below = p.Line < settings.SwitchLine && p != horizon
+	}
+	if err == nil && below {
+		return refuse(ErrBelowHorizon, "Commit %s is below the catalog's horizon, %s: files that its tables need may have been deleted", p.ID, commitID(horizon))
 	}
 	return err
 }

@@ -105,6 +105,14 @@ func TestWriteRacesWithItsBranch(t *testing.T) {
 	})
 }
 
+func TestBoundedNodeFindsANewBranchToWrite(t *testing.T) {
+	main, _, _ := forked(t)
+	bounded := main.start(ledger.Options{MaxStaleness: time.Hour}).svc
+	main.branch("new")
+	wantErr(t, errOf(bounded.At(bounded.Begin(main.ctx, false), main.name, rev("new"))), ErrNoRef)
+	must(t, errOf(bounded.At(bounded.Begin(main.ctx, true), main.name, rev("new"))))
+}
+
 func TestRefChangeRacesWithAWrite(t *testing.T) {
 	for name, change := range map[string]func(*node, Expected) error{
 		"delete": func(n *node, e Expected) error { return errOf(n.DeleteRef(n.ctx, "dev", e)) },
@@ -159,8 +167,25 @@ func TestSwitchingBackToEngines(t *testing.T) {
 	main.interleave(func() error { return rival.do("mkdir c") })
 	must(t, main.SetCleanup(main.ctx, CleanupByEngines))
 	main.want("b c ns.t=0")
-	must(t, main.on("main").purge(Path{"ns", "t"}))
 	wantErr(t, errOf(main.RestoreRef(main.ctx, "dev")), ErrBelowHorizon)
+	must(t, errOf(main.CreateRef(main.ctx, TagRef, "v1", Revision{})))
+}
+
+func TestBranchThatComesAndGoesDuringTheSwitchFallsBelowTheHorizon(t *testing.T) {
+	main, rival, _ := forked(t)
+	must(t, errOf(main.DeleteRef(main.ctx, "dev", Expected{})))
+	main.interleave(func() error {
+		return errors.Join(rival.branch("brief").do("set ns.t 1"), errOf(rival.DeleteRef(rival.ctx, "brief", Expected{})))
+	})
+	must(t, main.SetCleanup(main.ctx, CleanupByEngines))
+	wantErr(t, errOf(main.RestoreRef(main.ctx, "brief")), ErrBelowHorizon)
+}
+
+func TestResetFromTheHeadUndoesOneCommit(t *testing.T) {
+	main, rival, _ := forked(t)
+	main.interleave(func() error { return rival.do("mkdir c") })
+	must(t, errOf(main.ResetRef(main.ctx, "main", Expected{}, rev("main~1"))))
+	main.want("b ns.t=0")
 }
 
 // A purge on another node lands after each of these has found its commit above the horizon.
@@ -175,6 +200,9 @@ func TestHorizonRisesUnderARef(t *testing.T) {
 			must(t, slow.do("create ns.orders; create ns.t; drop ns.t"))
 			slow.interleave(func() error { return rival.purge(orders) })
 			wantErr(t, use(slow, rev(slow.head())), ErrBelowHorizon)
+			if status, err := slow.Status(slow.ctx); err != nil || status.Cleanup != CleanupByEngines {
+				t.Errorf("after the refusal, Status = %+v, %v", status, err)
+			}
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,15 +24,21 @@ var errHotHorizon = errors.New("the horizon keeps moving")
 
 // CreateRef makes a branch or a tag. A catalog's first extra ref switches it to CleanupByTarn.
 func (c Catalog) CreateRef(ctx context.Context, kind RefKind, name string, from Revision) (RefChange, error) {
-	return c.addRef(ctx, "create", name, func(*ledger.Tx) (RefKind, store.Point, error) {
+	moving := c.followsHead(from, c.defaultBranch)
+	return c.addRef(ctx, "create", name, moving, func(*ledger.Tx) (RefKind, store.Point, error) {
 		p, err := c.latest(ctx, from)
 		return kind, p, err
 	})
 }
 
+// followsHead reports that rev is the head of the named ref itself.
+func (c Catalog) followsHead(rev Revision, name string) bool {
+	return cmp.Or(rev.Ref, c.defaultBranch) == name && rev.Commit == "" && len(rev.Steps) == 0
+}
+
 // RestoreRef brings back the ref that last had the name, at the commit where it was deleted.
 func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error) {
-	return c.addRef(ctx, "restore", name, func(tx *ledger.Tx) (RefKind, store.Point, error) {
+	return c.addRef(ctx, "restore", name, false, func(tx *ledger.Tx) (RefKind, store.Point, error) {
 		entry, err := tx.Snapshot().Last(ctx, refKey(name))
 		if err != nil {
 			return "", store.Point{}, err
@@ -50,7 +57,7 @@ func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error)
 	})
 }
 
-func (c Catalog) addRef(ctx context.Context, action, name string, start func(*ledger.Tx) (RefKind, store.Point, error)) (RefChange, error) {
+func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, start func(*ledger.Tx) (RefKind, store.Point, error)) (RefChange, error) {
 	if err := checkRefName(name); err != nil {
 		return RefChange{}, refuse(ErrInvalid, "Invalid ref name %.300q: %v", name, err)
 	}
@@ -66,7 +73,7 @@ func (c Catalog) addRef(ctx context.Context, action, name string, start func(*le
 			return done, err
 		}
 		if done.Protected = !body.Protected; done.Protected {
-			if switches++; switches == 2 {
+			if switches++; switches == 2 && moving {
 				return done, errHotHorizon
 			}
 			// The line is read before the horizon is, so a rise in between fails the fence.
@@ -91,7 +98,8 @@ func (c Catalog) addRef(ctx context.Context, action, name string, start func(*le
 	}
 	done, err := writeRefs(ctx, c, name, decide)
 	if errors.Is(err, errHotHorizon) {
-		// A busy table can raise the horizon at every commit. Switching first stops that.
+		// A busy table can raise the horizon at every commit. Switching first stops that,
+		// and the head, unlike a fixed commit, cannot then be refused.
 		plain := c
 		plain.once = nil
 		if err = plain.SetCleanup(ctx, CleanupByTarn); err == nil {
@@ -116,6 +124,8 @@ func (c Catalog) setRef(ctx context.Context, tx *ledger.Tx, row store.Row, p sto
 		if body.Line, err = c.svc.ledger.CreateLine(ctx, c.control, p, protected); err != nil {
 			return err
 		}
+		// The line was made in a transaction of its own, which a failover may have lost.
+		tx.Fence(store.Fence{Line: body.Line, Head: store.AnySeq, Horizon: store.AnySeq})
 	}
 	return tx.Put(row, body, nil)
 }
@@ -133,6 +143,14 @@ func (c Catalog) ResetRef(ctx context.Context, name string, expected Expected, t
 		entry, body, head, err := c.retire(ctx, tx, name, expected, true)
 		if err != nil {
 			return RefChange{}, err
+		}
+		if entry.Kind == BranchRef && c.followsHead(Revision{Ref: to.Ref, Commit: to.Commit}, name) {
+			// "One back from the head" must not also cut off a commit that comes meanwhile.
+			fence := store.Fence{Line: body.Line, Horizon: store.AnySeq}
+			if head.Line == body.Line {
+				fence.Head = head.Seq
+			}
+			tx.Fence(fence)
 		}
 		p, err := c.latest(ctx, to)
 		if err != nil {

@@ -102,8 +102,13 @@ func (s *Service) Close() {
 }
 
 // Begin marks the arrival of a request, whose calls should all use the returned context.
-// It saves queries, and changes no promise.
-func (s *Service) Begin(ctx context.Context) context.Context { return s.ledger.Begin(ctx) }
+// It saves queries. A request that may write reads strictly, whatever the node's read mode.
+func (s *Service) Begin(ctx context.Context, mayWrite bool) context.Context {
+	if mayWrite {
+		return s.ledger.BeginWrite(ctx)
+	}
+	return s.ledger.Begin(ctx)
+}
 
 // Nodes lists the nodes that use the store, or lately did.
 func (s *Service) Nodes(ctx context.Context) ([]cluster.Node, error) { return s.member.Nodes(ctx) }

@@ -51,7 +51,8 @@ type Conflict struct {
 type threeWay struct {
 	bases        []tree
 	ours, theirs tree
-	choose       func(keys ...store.Key) Side
+	choices      map[store.Key]Side
+	fallback     Side
 	// keepShape leaves a conflict over a namespace's existence unsettled, whatever is chosen.
 	keepShape bool
 
@@ -70,11 +71,21 @@ func (m *threeWay) run(covered map[store.Key]bool) error {
 		}
 	}
 	// Settling one conflict can bring out another. Each round pins an entry, so this ends.
-	for m.mendNames() || m.mendParents(covered) {
+	for m.mendTwins() || m.mendNames() || m.mendParents(covered) {
 		continue
 	}
 	slices.SortStableFunc(m.conflicts, func(a, b Conflict) int { return slices.Compare(a.Path, b.Path) })
 	return nil
+}
+
+// chosen returns the side that was named for the first of keys that has one.
+func (m *threeWay) chosen(keys ...store.Key) Side {
+	for _, key := range keys {
+		if side := m.choices[key]; side != "" {
+			return side
+		}
+	}
+	return ""
 }
 
 func (m *threeWay) set(id identity, row *store.Row) {
@@ -105,7 +116,7 @@ func (m *threeWay) mergeEntry(id identity) error {
 		return nil
 	}
 	m.offered = append(m.offered, id)
-	side := m.choose(m.keysOf(id)...)
+	side := cmp.Or(m.chosen(m.keysOf(id)...), m.fallback)
 	switch {
 	case side == Ignore:
 		m.pinned[id] = Ours

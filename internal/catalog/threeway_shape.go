@@ -1,13 +1,18 @@
 package catalog
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
 // Entries that each merge cleanly can still make a bad tree together: two under one
-// name, or one whose namespace is gone. Either is a clash between an entry that is where
+// name, two names for one table, or one whose namespace is gone. Each is a clash between an entry that is where
 // our side put it and one that is where theirs did. It is settled by putting the loser
-// where the winning side has it. Both functions report whether they moved anything.
+// where the winning side has it. The mend functions report whether they moved anything.
 
 func (m *threeWay) placedByUs(id identity) bool {
 	return m.ours[id] != nil && m.ours[id].Key == m.result[id].Key
@@ -26,9 +31,40 @@ func (m *threeWay) mendNames() (moved bool) {
 			ours, theirs = id, other
 		}
 		c := Conflict{Path: pathOf(row.Key), Reason: NameTaken, Ours: entryOf(m.result[ours]), Theirs: entryOf(m.result[theirs])}
-		moved = m.settle(c, m.choose(row.Key), ours, theirs) || moved
+		moved = m.settle(c, ours, theirs) || moved
 	}
 	return moved
+}
+
+// mendTwins finds a table that each side has under an entry that the other lacks, as
+// when both have registered its file.
+func (m *threeWay) mendTwins() (moved bool) {
+	onlyOurs := map[string]identity{}
+	for _, id := range identities(m.result) {
+		if m.theirs[id] == nil {
+			onlyOurs[uuidOf(m.result[id])] = id
+		}
+	}
+	delete(onlyOurs, "")
+	for _, id := range identities(m.result) {
+		if row := m.result[id]; len(onlyOurs) > 0 && row != nil && m.ours[id] == nil {
+			if ours := onlyOurs[uuidOf(row)]; m.result[ours] != nil && m.result[ours].Key != row.Key {
+				c := Conflict{Path: pathOf(m.result[ours].Key), Reason: BothRenamed, Ours: entryOf(m.result[ours]), Theirs: entryOf(row)}
+				moved = m.settle(c, ours, id) || moved
+			}
+		}
+	}
+	return moved
+}
+
+// uuidOf returns the UUID in a table's or a view's metadata, or "".
+func uuidOf(row *store.Row) string {
+	if row.Kind == Table || row.Kind == View {
+		if body, err := ledger.Decode[pointer](&ledger.Entry{Row: *row}); err == nil {
+			return strings.ToLower(body.UUID)
+		}
+	}
+	return ""
 }
 
 func (m *threeWay) mendParents(covered map[store.Key]bool) (moved bool) {
@@ -43,23 +79,33 @@ func (m *threeWay) mendParents(covered map[store.Key]bool) (moved bool) {
 			continue
 		}
 		c := Conflict{Path: pathOf(row.Key), Reason: NamespaceGone, Theirs: entryOf(row)}
-		side, ours, theirs := m.choose(row.Key, key), parent, id
+		ours, theirs := parent, id
 		if m.placedByUs(id) {
 			c = Conflict{Path: pathOf(key), Reason: NamespaceNotEmpty, Ours: entryOf(m.ours[parent])}
-			side, ours, theirs = m.choose(key), id, parent
+			ours, theirs = id, parent
 		}
-		if m.keepShape {
-			side = ""
-		}
-		moved = m.settle(c, side, ours, theirs) || moved
+		moved = m.settle(c, ours, theirs) || moved
 	}
 	return moved
 }
 
-// settle gives way to side. An entry that has given way to the other side already does
-// not move back: those choices contradict each other, and the conflict stays.
-func (m *threeWay) settle(c Conflict, side Side, ours, theirs identity) (moved bool) {
-	loser, state := ours, m.theirs
+// sideFor returns the side that wins a clash: that chosen for its path, or else for either
+// entry, or else the default. It is empty if the choices contradict each other.
+func (m *threeWay) sideFor(c Conflict, ours, theirs identity) Side {
+	if m.keepShape && (c.Reason == NamespaceGone || c.Reason == NamespaceNotEmpty) {
+		return ""
+	}
+	sides := []Side{m.chosen(c.Path.key()), m.chosen(m.keysOf(ours)...), m.chosen(m.keysOf(theirs)...)}
+	side := cmp.Or(append(sides, m.fallback)...)
+	if slices.Contains(sides, Theirs) && (slices.Contains(sides, Ours) || slices.Contains(sides, Ignore)) {
+		return ""
+	}
+	return side
+}
+
+// settle makes the loser of a clash give way. An entry that has given way already does not move again.
+func (m *threeWay) settle(c Conflict, ours, theirs identity) (moved bool) {
+	side, loser, state := m.sideFor(c, ours, theirs), ours, m.theirs
 	if side == Ours || side == Ignore {
 		side, loser, state = Ours, theirs, m.ours
 	}

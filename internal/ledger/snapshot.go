@@ -23,6 +23,15 @@ func (l *Ledger) Begin(ctx context.Context) context.Context {
 	return context.WithValue(ctx, arrivalKey{l}, l.clock())
 }
 
+// BeginWrite is Begin for a request that may write. All of its reads are strict, so that
+// it is never refused for something that is no longer so.
+func (l *Ledger) BeginWrite(ctx context.Context) context.Context {
+	if l.store.Exclusive() {
+		return ctx
+	}
+	return context.WithValue(ctx, arrivalKey{l}, l.clock()+l.opts.MaxStaleness)
+}
+
 // horizon is the moment before which a read must miss no acknowledged write.
 func (l *Ledger) horizon(ctx context.Context) time.Duration {
 	if l.store.Exclusive() {

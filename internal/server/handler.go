@@ -103,7 +103,7 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 		return "", s.answerProbe(w, r)
 	}
 	if !s.store.Exclusive() {
-		r = r.WithContext(s.catalogs.Begin(r.Context()))
+		r = r.WithContext(s.catalogs.Begin(r.Context(), r.Method != http.MethodGet && r.Method != http.MethodHead))
 	}
 	operation, admitted, err := s.admission.serve(to, w, r)
 	if !admitted {
