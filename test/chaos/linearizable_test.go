@@ -22,11 +22,11 @@ func TestLinearizable(t *testing.T) {
 	var total int64
 	backends := []string{"local", "sql"}
 	pairs := (*operations-1)/(2*maxRound) + 1
-	for range pairs {
+	for pair := range pairs {
 		for _, locks := range backends {
 			// Drawn here, so that a round is the same when it is run alone.
 			source := rand.NewPCG(random.Uint64(), random.Uint64())
-			passed := t.Run("locks="+locks, func(t *testing.T) {
+			passed := t.Run(fmt.Sprintf("%d-%s-locks", pair+1, locks), func(t *testing.T) {
 				total += runRound(t, locks, (*operations-1)/(2*pairs)+1, rand.New(source))
 			})
 			if !passed {
