@@ -15,6 +15,7 @@ from clients.engines import DuckDB, PyIceberg, Spark
 from clients.gate import Gate
 from clients.manual import snippet
 from clients.server import jars, serve
+from clients.site import Site
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
@@ -114,6 +115,15 @@ def duckdb(connect_duckdb, url):
     engine = connect_duckdb(url)
     yield engine
     engine.connection.close()
+
+
+@pytest.fixture
+def site(request, tmp_path):
+    """A server for one test alone, since a branch switches its whole catalog's clean-up mode."""
+    with serve(tmp_path) as address:
+        own = Site(address, lambda: request.getfixturevalue("spark"))
+        own.pyiceberg().create_namespace(("db",))
+        yield own
 
 
 @pytest.fixture

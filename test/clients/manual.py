@@ -1,4 +1,4 @@
-"""Reads the snippets in docs/clients.md, so that the tests run what users paste."""
+"""Reads the snippets in docs/, so that the tests run what users paste."""
 
 import re
 
@@ -7,9 +7,15 @@ from clients.server import ROOT
 DOCUMENTED_URL = "http://127.0.0.1:8181"
 
 
+def blocks(page: str, heading: str, url: str) -> list[tuple[str, str]]:
+    """Returns the language and the text of each code block in a section, pointed at url."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    (section,) = (part for part in text.split("\n## ") if part.startswith(heading + "\n"))
+    found = re.finditer(r"^```(\w+)\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
+    return [(block[1], block[2].replace(DOCUMENTED_URL, url)) for block in found]
+
+
 def snippet(heading: str, language: str, url: str) -> str:
-    """Returns the section's one code block in that language, pointed at url."""
-    page = (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")
-    (section,) = (part for part in page.split("\n## ") if part.startswith(heading + "\n"))
-    (block,) = re.finditer(rf"^```{language}\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
-    return block[1].replace(DOCUMENTED_URL, url)
+    """Returns the one code block in that language in a section of docs/clients.md, pointed at url."""
+    (code,) = (code for found, code in blocks("clients.md", heading, url) if found == language)
+    return code

@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = 60
 
 
 class ServerError(Exception):
-    """Tarn did not start, or did not stop cleanly."""
+    """Tarn did not start, did not stop cleanly, or failed a command."""
 
 
 def jars(name: str) -> list[Path]:
@@ -24,23 +24,40 @@ def jars(name: str) -> list[Path]:
     return found
 
 
+def _binary() -> str:
+    return os.environ.get("TEST_TARN_BINARY", str(ROOT / "bin" / "tarn"))
+
+
+def _env() -> dict[str, str]:
+    """A developer's own settings must not point the tests at their real data."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("TARN_")}
+
+
+def run_tarn(url: str, *arguments: str) -> str:
+    """Runs a command of the command line against the server at url, and returns what it printed."""
+    command = [_binary(), "--server", url, *arguments]
+    done = subprocess.run(
+        command, env=_env(), capture_output=True, text=True, timeout=TIMEOUT_SECONDS, check=False
+    )
+    if done.returncode != 0:
+        raise ServerError(f"tarn {' '.join(arguments)} exited with status {done.returncode}:\n{done.stderr}")
+    return done.stdout
+
+
 @contextmanager
 def serve(directory: Path, allow_locations: Sequence[str] = ()) -> Iterator[str]:
     """Yields the URL of a new server whose data and log are in directory.
 
     The binary is bin/tarn, or the one that TEST_TARN_BINARY names.
     """
-    binary = os.environ.get("TEST_TARN_BINARY", str(ROOT / "bin" / "tarn"))
-    command = [binary, "serve", "--listen", "127.0.0.1:0", "--data", str(directory / "data")]
+    command = [_binary(), "serve", "--listen", "127.0.0.1:0", "--data", str(directory / "data")]
     for prefix in allow_locations:
         command += ["--allow-location", prefix]
-    # A developer's own settings must not point the test server at their real data.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("TARN_")}
     log = directory / "tarn.log"
 
     with (
         log.open("wb") as stderr,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=env, text=True) as process,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=_env(), text=True) as process,
         ThreadPoolExecutor(1) as reader,
     ):
         assert process.stdout is not None
