@@ -16,6 +16,7 @@ type tap struct {
 	polls      atomic.Int64
 	logErr     error
 	afterGet   func()
+	afterLines func()
 	beforeHead func()
 	afterHead  func()
 	onAppend   func(writes []*store.Write, run func() ([]store.Outcome, error)) ([]store.Outcome, error)
@@ -43,6 +44,12 @@ func (s *tap) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID
 	head, err := s.Store.Heads(ctx, lines)
 	fire(&s.afterHead)
 	return head, err
+}
+
+func (s *tap) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID]store.Line, error) {
+	lines, err := s.Store.Lines(ctx, ids)
+	fire(&s.afterLines)
+	return lines, err
 }
 
 func (s *tap) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {

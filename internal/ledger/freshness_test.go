@@ -15,7 +15,7 @@ import (
 
 func TestOneQueryServesAWholeRequest(t *testing.T) {
 	reader, writer := twoNodes(t)
-	second, err := writer.Ledger.CreateLine(t.Context(), 0, store.Point{}, false)
+	second, err := writer.CreateLine(t.Context(), 0, store.Point{}, false)
 	must(t, errors.Join(err, writer.increment("n")))
 
 	ctx := reader.Begin(t.Context())

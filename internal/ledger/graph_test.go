@@ -66,7 +66,7 @@ func newGraph(t *testing.T, seed uint64) *graph {
 }
 
 func (g *graph) fork(from *vertex) store.LineID {
-	id, err := pick(g, g.nodes).Ledger.CreateLine(g.t.Context(), store.Root, from.point, false)
+	id, err := pick(g, g.nodes).CreateLine(g.t.Context(), store.Root, from.point, false)
 	must(g.t, err)
 	g.lines, g.tips[id] = append(g.lines, id), from
 	return id

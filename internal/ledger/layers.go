@@ -61,7 +61,11 @@ func (l *Ledger) CreateLine(ctx context.Context, owner store.LineID, parent stor
 			return 0, err
 		}
 	}
-	return l.store.CreateLine(ctx, origin, protected)
+	id, err := l.store.CreateLine(ctx, origin, protected)
+	if err == nil && id <= max(parent.Line, origin.Base.Line) { // Walks end because numbers fall.
+		return 0, fmt.Errorf("commit %s is no longer in the store", parent.ID)
+	}
+	return id, err
 }
 
 func (ln *line) layers(at *cursor) []store.Point {

@@ -12,7 +12,7 @@ import (
 
 func (n *node) fork(from store.Point) store.LineID {
 	n.t.Helper()
-	id, err := n.Ledger.CreateLine(n.t.Context(), store.Root, from, false)
+	id, err := n.CreateLine(n.t.Context(), store.Root, from, false)
 	must(n.t, err)
 	return id
 }
@@ -184,6 +184,18 @@ func TestReusedLineNumberIsAnotherLine(t *testing.T) {
 	}
 }
 
+func TestLineCannotBeItsOwnParent(t *testing.T) {
+	n, line := forkedStore(t, "lost", 1)
+	parent, restored := n.bump(n.fork(store.Point{}), "n"), openStore(t)
+	_, err := restored.CreateLine(t.Context(), store.Origin{}, false)
+	must(t, err)
+	same(t, "the number that the restored store gives next", parent.Line, line+1)
+	n.afterLines = func() { n.Store = restored }
+	if id, err := n.CreateLine(t.Context(), store.Root, parent, false); err == nil {
+		t.Fatalf("made line %d from %v", id, parent)
+	}
+}
+
 // deepLine returns the first commit of a line that is too deep to be a base.
 func deepLine(n *node, name string) (p store.Point) {
 	for i := range maxBases + 1 {
@@ -209,10 +221,10 @@ func TestForksOfADeepLineCopyEachChangeOnce(t *testing.T) {
 		same(t, "a fork", n.counters(n.on(forks[i]), "k0", "k1", "k8", "new"), []int{1, 1, 1, want})
 	}
 
-	// After a restore, the copy's number belongs to a copy of something else.
+	// After a restore, the copy's number belongs to some other line.
 	restored := newNode(t, openStore(t), true)
 	other := deepLine(restored, "r")
-	restored.fork(other)
+	restored.bump(restored.fork(store.Point{}), "unrelated")
 	n.Store = restored.Store
 	same(t, "a fork after a restore", n.counters(n.on(n.fork(other)), "k1", "r1", "r8"), []int{0, 1, 1})
 }
