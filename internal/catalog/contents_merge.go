@@ -3,8 +3,6 @@ package catalog
 import (
 	"context"
 	"slices"
-
-	"github.com/tarncatalog/tarn/internal/store"
 )
 
 // NotAsExpected is the conflict of an entry that does not have the value that a Resolution expects.
@@ -35,17 +33,14 @@ func (c *combiner) resolve(ctx context.Context) error {
 	if len(c.opts.Resolutions) == 0 {
 		return nil
 	}
-	offered := map[store.Key]bool{}
-	for _, path := range c.result.Offered {
-		offered[path.key()] = true
+	// A cherry-pick that a conflict has stopped may not have reached every commit.
+	if unused := c.result.unmatched(c.opts.withResolutions().Choices[len(c.opts.Choices):]); len(unused) > 0 && len(c.result.Unsettled()) == 0 {
+		return refuse(ErrInvalid, "The behaviour for key '%s' is unused: the source has not changed it", unused[0])
 	}
-	stopped := len(c.result.Unsettled()) > 0 // A cherry-pick may not have reached every commit.
 	for _, r := range c.opts.Resolutions {
 		switch {
 		case r.Resolved != nil && (r.Expected == nil || r.Side != ""):
 			return refuse(ErrInvalid, "The resolved content for %s needs the content that is expected there, and no other way to settle it", r.Path)
-		case !offered[r.Path.key()] && !stopped:
-			return refuse(ErrInvalid, "The behaviour for key '%s' is unused: the source has not changed it", r.Path)
 		case r.Expected != nil:
 			if err := c.checkExpected(ctx, r); err != nil {
 				return err

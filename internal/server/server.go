@@ -49,8 +49,8 @@ type Server struct {
 	store    store.Store
 	catalogs *catalog.Service
 
-	guard          guard
-	admission      admission
+	guard                  guard
+	admission              admission
 	iceberg, nessie, admin api
 
 	stopping           atomic.Bool

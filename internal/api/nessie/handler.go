@@ -29,7 +29,11 @@ func New(catalogs *catalog.Service, opts wire.Options) *Handler {
 // Owns reports whether a request is for this API.
 func Owns(r *http.Request) bool {
 	path := r.URL.Path
-	return strings.HasPrefix(path, "/nessie/") || strings.HasPrefix(path, "/api/v1") || strings.HasPrefix(path, "/api/v2")
+	if rest, named := strings.CutPrefix(path, "/nessie/"); named { // Iceberg's protocol has routes there too.
+		_, rest, _ = strings.Cut(rest, "/")
+		return rest == "api" || strings.HasPrefix(rest, "api/")
+	}
+	return strings.HasPrefix(path, "/api/v1") || strings.HasPrefix(path, "/api/v2")
 }
 
 // Reads reports a request that only reads, though it is a POST. Iceberg loads every table with one.

@@ -20,56 +20,56 @@ type route struct {
 }
 
 func reading(method, pattern, name string, serve func(*request) (any, error)) route {
-	return route{method, strings.Split(pattern, "/"), "nessie." + name, false, serve}
+	return route{method, strings.Split(pattern, "/"), "nessie_" + name, false, serve}
 }
 
 func writing(method, pattern, name string, serve func(*request) (any, error)) route {
-	return route{method, strings.Split(pattern, "/"), "nessie." + name, true, serve}
+	return route{method, strings.Split(pattern, "/"), "nessie_" + name, true, serve}
 }
 
 // Where two patterns fit, the earlier wins: "main/contents/a@b" is a key, and not a ref.
 var routesV2 = []route{
-	reading("GET", "config", "getConfig", getConfig),
-	reading("GET", "config/repository", "getRepositoryConfig", getRepositoryConfig),
-	writing("POST", "config/repository", "updateRepositoryConfig", updateRepositoryConfig),
-	reading("GET", "trees", "getAllReferences", listRefs),
-	writing("POST", "trees", "createReference", createRefV2),
-	reading("GET", "trees/{ref}/contents/*", "getContent", onRef(getContent)),
-	reading("GET", "trees/{ref}/diff/{ref}", "getDiff", diffV2),
-	reading("GET", "trees/{ref}/contents", "getSeveralContents", onRef(getSeveralContents)),
-	reading("POST", "trees/{ref}/contents", "getMultipleContents", onRef(getMultipleContents)),
-	reading("GET", "trees/{ref}/entries", "getEntries", onRef(listEntries)),
-	reading("GET", "trees/{ref}/history", "getCommitLog", onRef(commitLog)),
-	reading("GET", "trees/{ref}/recent-changes", "getReferenceHistory", onRef(recentChanges)),
+	reading("GET", "config", "get_config", getConfig),
+	reading("GET", "config/repository", "get_repository_config", getRepositoryConfig),
+	writing("POST", "config/repository", "update_repository_config", updateRepositoryConfig),
+	reading("GET", "trees", "get_all_references", listRefs),
+	writing("POST", "trees", "create_reference", createRefV2),
+	reading("GET", "trees/{ref}/contents/*", "get_content", onRef(getContent)),
+	reading("GET", "trees/{ref}/diff/{ref}", "get_diff", diffV2),
+	reading("GET", "trees/{ref}/contents", "get_several_contents", onRef(getSeveralContents)),
+	reading("POST", "trees/{ref}/contents", "get_multiple_contents", onRef(getMultipleContents)),
+	reading("GET", "trees/{ref}/entries", "get_entries", onRef(listEntries)),
+	reading("GET", "trees/{ref}/history", "get_commit_log", onRef(commitLog)),
+	reading("GET", "trees/{ref}/recent-changes", "get_reference_history", onRef(recentChanges)),
 	writing("POST", "trees/{ref}/history/commit", "commit", onRef(commit)),
 	writing("POST", "trees/{ref}/history/merge", "merge", onRef(merge)),
 	writing("POST", "trees/{ref}/history/transplant", "transplant", onRef(transplant)),
-	reading("GET", "trees/{ref}", "getReference", onRef(getRef)),
-	writing("PUT", "trees/{ref}", "assignReference", typedV2(assignRef)),
-	writing("DELETE", "trees/{ref}", "deleteReference", typedV2(deleteRef)),
+	reading("GET", "trees/{ref}", "get_reference", onRef(getRef)),
+	writing("PUT", "trees/{ref}", "assign_reference", typedV2(assignRef)),
+	writing("DELETE", "trees/{ref}", "delete_reference", typedV2(deleteRef)),
 }
 
 var routesV1 = []route{
-	reading("GET", "config", "getConfig", getConfig),
-	reading("GET", "trees", "getAllReferences", listRefs),
-	reading("GET", "trees/tree", "getReference", onQuery(getRef)),
-	writing("POST", "trees/tree", "createReference", createRefV1),
-	reading("GET", "trees/tree/*", "getReference", onName("", getRef)),
-	reading("GET", "trees/tree/*/entries", "getEntries", onName("hashOnRef", listEntries)),
-	reading("GET", "trees/tree/*/log", "getCommitLog", onName("endHash", commitLog)),
-	writing("PUT", "trees/{type}/*", "assignReference", typedV1(assignRef)),
-	writing("DELETE", "trees/{type}/*", "deleteReference", typedV1(deleteRef)),
+	reading("GET", "config", "get_config", getConfig),
+	reading("GET", "trees", "get_all_references", listRefs),
+	reading("GET", "trees/tree", "get_reference", onQuery(getRef)),
+	writing("POST", "trees/tree", "create_reference", createRefV1),
+	reading("GET", "trees/tree/*", "get_reference", onName("", getRef)),
+	reading("GET", "trees/tree/*/entries", "get_entries", onName("hashOnRef", listEntries)),
+	reading("GET", "trees/tree/*/log", "get_commit_log", onName("endHash", commitLog)),
+	writing("PUT", "trees/{type}/*", "assign_reference", typedV1(assignRef)),
+	writing("DELETE", "trees/{type}/*", "delete_reference", typedV1(deleteRef)),
 	writing("POST", "trees/branch/*/commit", "commit", onName("expectedHash", commit)),
 	writing("POST", "trees/branch/*/merge", "merge", onName("expectedHash", merge)),
 	writing("POST", "trees/branch/*/transplant", "transplant", onName("expectedHash", transplant)),
-	reading("GET", "contents/*", "getContent", onQuery(getContent)),
-	reading("POST", "contents", "getMultipleContents", onQuery(getMultipleContents)),
-	reading("GET", "diffs/*", "getDiff", diffV1),
-	reading("GET", "namespaces/*", "getNamespaces", onName("hashOnRef", listNamespaces)),
-	reading("GET", "namespaces/namespace/*/*", "getNamespace", onName("hashOnRef", getNamespace)),
-	writing("PUT", "namespaces/namespace/*/*", "createNamespace", onName("", createNamespace)),
-	writing("POST", "namespaces/namespace/*/*", "updateNamespace", onName("", updateNamespace)),
-	writing("DELETE", "namespaces/namespace/*/*", "deleteNamespace", onName("", deleteNamespace)),
+	reading("GET", "contents/*", "get_content", onQuery(getContent)),
+	reading("POST", "contents", "get_multiple_contents", onQuery(getMultipleContents)),
+	reading("GET", "diffs/*", "get_diff", diffV1),
+	reading("GET", "namespaces/*", "get_namespaces", onName("hashOnRef", listNamespaces)),
+	reading("GET", "namespaces/namespace/*/*", "get_namespace", onName("hashOnRef", getNamespace)),
+	writing("PUT", "namespaces/namespace/*/*", "create_namespace", onName("", createNamespace)),
+	writing("POST", "namespaces/namespace/*/*", "update_namespace", onName("", updateNamespace)),
+	writing("DELETE", "namespaces/namespace/*/*", "delete_namespace", onName("", deleteNamespace)),
 }
 
 // target is what a request's path names.
