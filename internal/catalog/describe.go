@@ -75,11 +75,15 @@ func (b *Branch) profile(ctx context.Context, e *Entry) (p profile, err error) {
 		p.Properties = body.Properties
 		return p, err
 	}
+	if e.Kind != Table && e.Kind != View {
+		p.unread = fmt.Sprintf("Tarn does not look inside a %s", e.Kind)
+		return p, nil
+	}
 	var body pointer
 	if err := json.Unmarshal(e.Body, &body); err != nil {
 		return p, err
 	}
-	if p.file, p.summary = &body.File.Location, body.Summary; body.File.Checksum == "" {
+	if p.file, p.summary = &body.File.Location, body.Summary; body.File.unchecked() {
 		p.unread = "Tarn has not checked the metadata file, and does not read it: " + body.File.Location
 		return p, nil
 	}

@@ -22,10 +22,13 @@ func newCatalogCommand(g *globals) *cobra.Command {
 			if err := setCatalog(ctx, s, client.CleanupMode(cleanup), pointers); err != nil {
 				return err
 			}
-			return showCatalog(ctx, s, nil)
+			if err := showCatalog(ctx, s, nil); err != nil {
+				return withHint(err, "The setting was changed all the same.")
+			}
+			return nil
 		}),
 	}
-	set.Flags().StringVar(&cleanup, "cleanup", "", "say `WHO` may delete old files: engines or tarn")
+	set.Flags().StringVar(&cleanup, "cleanup", "", "say `WHO` may delete old files: tarn, or engines, which ends all going back to earlier commits")
 	set.Flags().StringVar(&pointers, "unchecked-pointers", "", "say `WHETHER` Nessie's clients may store locations that fail Tarn's checks: accept or refuse")
 	_ = set.RegisterFlagCompletionFunc("cleanup", cobra.FixedCompletions([]string{"engines", "tarn"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = set.RegisterFlagCompletionFunc("unchecked-pointers", cobra.FixedCompletions([]string{"accept", "refuse"}, cobra.ShellCompDirectiveNoFileComp))
@@ -70,11 +73,17 @@ func setCatalog(ctx context.Context, s *session, mode client.CleanupMode, pointe
 	case mode != client.CleanupByEngines && mode != client.CleanupByTarn:
 		return usagef("--cleanup takes engines or tarn, not %q", mode)
 	}
-	err := s.client.SetCleanup(ctx, mode)
-	if errors.Is(err, client.ErrConflict) && mode == client.CleanupByEngines {
-		return withHint(err, "To see the refs, run: %s; %s", s.catalogCommand("branch", "list"), s.catalogCommand("tag", "list"))
+	before, err := s.client.LoadCatalog(ctx)
+	if err != nil {
+		return err
 	}
-	s.noteSwitch(mode)
+	err = s.client.SetCleanup(ctx, mode)
+	if errors.Is(err, client.ErrConflict) && mode == client.CleanupByEngines {
+		return withHint(err, "It needs one ref, and a moment without commits. To see the refs, run: %s; %s", s.catalogCommand("branch", "list"), s.catalogCommand("tag", "list"))
+	}
+	if before.Cleanup != mode {
+		s.noteSwitch(mode)
+	}
 	return err
 }
 
@@ -89,7 +98,7 @@ func (s *session) noteSwitch(mode client.CleanupMode) {
 		}
 	case client.CleanupByEngines:
 		s.note, s.more = `The catalog is now in clean-up mode "engines": they may expire snapshots and delete files.`, []string{
-			"Once one does, earlier commits and deleted refs can no longer be brought back.",
+			"So the horizon has moved to the default branch's head: earlier commits and deleted refs cannot be brought back.",
 		}
 	}
 }

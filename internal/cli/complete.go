@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -100,27 +99,4 @@ func (g *globals) completeRef(kind client.RefKind) cobra.CompletionFunc {
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp
 	}
-}
-
-// onRefs completes cmd as a command whose arguments are refs of a kind, or revisions.
-func (g *globals) onRefs(kind client.RefKind, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.MatchAll(arguments, func(_ *cobra.Command, args []string) error {
-		if slices.Contains(args, "") {
-			return usagef("an argument is empty")
-		}
-		return nil
-	})
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if arguments(cmd, append(args, typed)) != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return g.completeRef(kind)(cmd, args, typed)
-	}
-	return cmd
-}
-
-// refFlag adds a flag whose value is a ref of a kind, or a revision.
-func (g *globals) refFlag(cmd *cobra.Command, kind client.RefKind, value *string, name, usage string) {
-	cmd.Flags().StringVar(value, name, "", usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, g.completeRef(kind))
 }

@@ -72,6 +72,13 @@ func (s *session) explain(err error) error {
 	return err
 }
 
+// noSuchRoute reports whether a call to Tarn's own API reached something that does not serve it.
+func noSuchRoute(err error) bool {
+	reply, replied := errors.AsType[*client.Error](err)
+	return replied && reply.StatusCode == http.StatusNotFound && reply.Type != "NoSuchNamespaceException" &&
+		!errors.Is(err, client.ErrUnknownRef) && !errors.Is(err, client.ErrUnknownWarehouse)
+}
+
 // hintTimeout bounds the lookups behind a hint: the error matters more.
 const hintTimeout = 2 * time.Second
 

@@ -2,13 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/tarncatalog/tarn/client"
 )
 
 func newNodesCommand(g *globals) *cobra.Command {
@@ -24,7 +21,7 @@ func newNodesCommand(g *globals) *cobra.Command {
 
 func listNodes(ctx context.Context, s *session, _ []string) error {
 	nodes, err := s.client.Nodes(ctx)
-	if errors.Is(err, client.ErrNotFound) {
+	if noSuchRoute(err) {
 		return withHint(err, "Only Tarn lists its nodes. Check that %s is a Tarn server's address, without /v1.", s.server)
 	} else if err != nil {
 		return err

@@ -48,11 +48,6 @@ func newRefCommand(g *globals, kind client.RefKind) *cobra.Command {
 	return group
 }
 
-func addExpectFlag(cmd *cobra.Command, value *string, what string) {
-	cmd.Flags().StringVar(value, "expect", "", "fail unless "+what+" is at `COMMIT`")
-	_ = cmd.RegisterFlagCompletionFunc("expect", cobra.NoFileCompletions)
-}
-
 func pluralOf(kind client.RefKind) string {
 	if kind == client.Branch {
 		return "branches"
@@ -152,6 +147,8 @@ func (r *refCommands) restore(ctx context.Context, s *session, args []string) er
 // explain adds a hint to a failed reset or delete.
 func (r *refCommands) explain(ctx context.Context, s *session, err error, verb, name, to string) error {
 	if errors.Is(err, client.ErrInvalid) {
+		ctx, cancel := context.WithTimeout(ctx, hintTimeout)
+		defer cancel()
 		if ref, lookup := s.client.LoadRef(ctx, name); lookup == nil && ref.Kind != r.kind && !ref.Default {
 			return withHint(err, "If you mean the %s, use: tarn %[1]s %s", ref.Kind, verb)
 		}

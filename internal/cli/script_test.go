@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"os/user"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,9 +39,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("WAREHOUSE", server.Warehouse)
 			env.Setenv("NOW", strconv.FormatInt(time.Now().UnixMilli(), 10))
 			env.Setenv("GORACE", "atexit_sleep_ms=0") // Else each command lingers for a second.
-			return nil
+			me, err := user.Current()
+			if err == nil {
+				env.Setenv("USER_NAME", me.Username)
+			}
+			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "lastword": lastWord, "post": post, "proxy": proxy},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "post": post, "proxy": proxy},
 	})
 }
 
@@ -54,6 +59,17 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if out := ts.ReadFile("stdout"); out != "" {
 		ts.Fatalf("a failed command wrote to stdout: %s", out)
 	}
+}
+
+// follow stdout|stderr TEXT runs the command that the last one suggested on the line that holds TEXT.
+func follow(ts *testscript.TestScript, _ bool, args []string) {
+	for line := range strings.Lines(ts.ReadFile(args[0])) {
+		if _, command, found := strings.Cut(line, " tarn "); found && strings.Contains(line, args[1]) {
+			ts.Check(ts.Exec("tarn", strings.Fields(command)...))
+			return
+		}
+	}
+	ts.Fatalf("no command was suggested")
 }
 
 // lastword NAME sets a variable to the last word on stdout.

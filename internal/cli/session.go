@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/user"
 	"strings"
 	"time"
 
@@ -44,29 +43,6 @@ func newGlobals(root *cobra.Command) *globals {
 	}
 	_ = root.RegisterFlagCompletionFunc("ref", g.completeRef(""))
 	return g
-}
-
-func (g *globals) addAuthorFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&g.author, "author", "", "record `NAME` as the author (default $TARN_AUTHOR, or your user name)")
-	_ = cmd.RegisterFlagCompletionFunc("author", cobra.NoFileCompletions)
-}
-
-func userName() string {
-	if u, err := user.Current(); err == nil {
-		return u.Username
-	}
-	return os.Getenv("USER")
-}
-
-// withoutRef makes cmd refuse --ref, which it would otherwise ignore. TARN_REF stays harmless.
-func withoutRef(cmd *cobra.Command, instead string) *cobra.Command {
-	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("ref") {
-			return usagef("%s takes no --ref: %s", cmd.CommandPath(), instead)
-		}
-		return nil
-	})
-	return cmd
 }
 
 // withoutGlobals makes cmd refuse the global flags, which it would otherwise ignore.

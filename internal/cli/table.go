@@ -44,6 +44,9 @@ func newDropTableCommand(g *globals) *cobra.Command {
 		var last string
 		if purge {
 			drop, files = s.client.PurgeTable, "the server deletes its files"
+			if info, err := s.client.LoadCatalog(ctx); err == nil && info.Cleanup == client.CleanupByTarn { // Other catalogs have no modes.
+				files = "its files were kept, since other branches and tags may need them"
+			}
 		} else if table, err := s.client.LoadTable(ctx, id); err == nil { // One that cannot be loaded can still be dropped.
 			last = table.MetadataLocation()
 			files += ", and its last metadata file is " + last
