@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -8,7 +9,7 @@ import (
 // NotAsExpected is the conflict of an entry that does not have the value that a Resolution expects.
 const NotAsExpected ConflictReason = "not-as-expected"
 
-// Resolution is a Choice that a client made after looking at our side.
+// Resolution is a Choice that a client made after looking at our side. MergeOptions.Default never applies to its entry.
 type Resolution struct {
 	Choice
 	// Expected, if set, is what our side must have at the path. Given that, theirs wins unless Side says otherwise.
@@ -23,6 +24,7 @@ func (opts MergeOptions) withResolutions() MergeOptions {
 		if r.Expected != nil && r.Side == "" {
 			r.Side = Theirs
 		}
+		r.Side = cmp.Or(r.Side, neither)
 		opts.Choices = append(opts.Choices, r.Choice)
 	}
 	return opts

@@ -190,7 +190,7 @@ func (b *Branch) combine(ctx context.Context, message string, opts MergeOptions,
 func indexChoices(opts MergeOptions) (map[store.Key]Side, error) {
 	choices := map[store.Key]Side{}
 	for _, choice := range append([]Choice{{Side: opts.Default}}, opts.Choices...) {
-		if !slices.Contains([]Side{"", Ours, Theirs, Ignore}, choice.Side) {
+		if !slices.Contains([]Side{"", Ours, Theirs, Ignore, neither}, choice.Side) {
 			return nil, refuse(ErrInvalid, "Invalid side %.50q: use %s or %s", choice.Side, Ours, Theirs)
 		}
 	}

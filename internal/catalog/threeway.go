@@ -20,7 +20,17 @@ const (
 	Theirs Side = "theirs"
 	// Ignore is Ours whether or not there is a conflict.
 	Ignore Side = "ignore"
+	// neither exempts an entry from the default: its conflicts stay unsettled.
+	neither Side = "neither"
 )
+
+// firstOf returns the side that the first choice to be made comes to.
+func firstOf(choices ...Side) Side {
+	if side := cmp.Or(choices...); side != neither {
+		return side
+	}
+	return ""
+}
 
 // ConflictReason says why two sides do not combine.
 type ConflictReason string
@@ -116,7 +126,7 @@ func (m *threeWay) mergeEntry(id identity) error {
 		return nil
 	}
 	m.offered = append(m.offered, id)
-	side := cmp.Or(m.chosen(m.keysOf(id)...), m.fallback)
+	side := firstOf(m.chosen(m.keysOf(id)...), m.fallback)
 	switch {
 	case side == Ignore:
 		m.pinned[id] = Ours

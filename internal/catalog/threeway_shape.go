@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -96,7 +95,7 @@ func (m *threeWay) sideFor(c Conflict, ours, theirs identity) Side {
 		return ""
 	}
 	sides := []Side{m.chosen(c.Path.key()), m.chosen(m.keysOf(ours)...), m.chosen(m.keysOf(theirs)...)}
-	side := cmp.Or(append(sides, m.fallback)...)
+	side := firstOf(append(sides, m.fallback)...)
 	if slices.Contains(sides, Theirs) && (slices.Contains(sides, Ours) || slices.Contains(sides, Ignore)) {
 		return ""
 	}
