@@ -119,13 +119,12 @@ func (c Catalog) setRef(ctx context.Context, tx *ledger.Tx, row store.Row, p sto
 	}
 	body := refBody{Commit: storedPoint(p)}
 	if row.Kind == BranchRef {
-		// If this attempt loses, nothing refers to the line.
+		// A branch that is moved again and again must not make each branch of it a copy.
+		fork := ledger.Fork{Owner: c.control, Parent: p, Protected: protected, Shallow: row.Seq > 0}
 		body = refBody{Protected: protected}
-		if body.Line, err = c.svc.ledger.CreateLine(ctx, c.control, p, protected); err != nil {
+		if body.Line, err = tx.Fork(ctx, fork); err != nil {
 			return err
 		}
-		// The line was made in a transaction of its own, which a failover may have lost.
-		tx.Fence(store.Fence{Line: body.Line, Head: store.AnySeq, Horizon: store.AnySeq})
 	}
 	return tx.Put(row, body, nil)
 }

@@ -98,16 +98,16 @@ func (ln *line) flush(batch []*pending) {
 	}
 }
 
-func stepsOf(writes []*store.Write, outcomes []store.Outcome) []step {
-	steps := make([]step, 0, len(writes))
+func stepsOf(writes []*store.Write, outcomes []store.Outcome) []store.Step {
+	steps := make([]store.Step, 0, len(writes))
 	for i, w := range writes {
 		if outcomes[i].Seq == 0 {
 			continue
 		}
-		s := step{Head: store.Head{Seq: outcomes[i].Seq, ID: w.Header.ID}, follows: outcomes[i].Follows}
+		s := store.Step{Head: store.Head{Seq: outcomes[i].Seq, ID: w.Header.ID}, Follows: outcomes[i].Follows}
 		for _, change := range w.Changes {
 			change.Seq = s.Seq
-			s.rows = append(s.rows, change.Row)
+			s.Rows = append(s.Rows, change.Row)
 		}
 		steps = append(steps, s)
 	}

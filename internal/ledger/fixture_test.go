@@ -17,6 +17,7 @@ type tap struct {
 	logErr     error
 	afterGet   func()
 	afterLines func()
+	brokenLine store.LineID
 	beforeHead func()
 	afterHead  func()
 	onAppend   func(writes []*store.Write, run func() ([]store.Outcome, error)) ([]store.Outcome, error)
@@ -47,16 +48,19 @@ func (s *tap) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID
 }
 
 func (s *tap) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID]store.Line, error) {
+	if s.brokenLine != 0 && ids[0] == s.brokenLine {
+		return nil, store.ErrUnavailable
+	}
 	lines, err := s.Store.Lines(ctx, ids)
 	fire(&s.afterLines)
 	return lines, err
 }
 
-func (s *tap) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
+func (s *tap) Log(ctx context.Context, line store.LineID, after, upTo store.Seq, maxSize int64) ([]store.Step, error) {
 	if s.logErr != nil {
 		return nil, s.logErr
 	}
-	return s.Store.Log(ctx, line, after, limit)
+	return s.Store.Log(ctx, line, after, upTo, maxSize)
 }
 
 func (s *tap) Append(ctx context.Context, line store.LineID, writes []*store.Write) ([]store.Outcome, error) {

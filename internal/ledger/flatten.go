@@ -10,8 +10,8 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// flatCopy is this node's last copy of a line that is too deep to be a base. A default branch
-// can stay that deep for good, and each new branch of it then copies only what came since the last.
+// flatCopy is this node's last copy of a line that is too deep to be a base. Each new
+// fork of that line then copies only what has changed since the last.
 type flatCopy struct {
 	mu sync.Mutex
 	of store.Seq   // the commit that was copied

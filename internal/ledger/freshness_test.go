@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -104,6 +105,37 @@ func TestNodeFarBehindDropsItsCache(t *testing.T) {
 	must(t, err)
 	if reader.want("n", 2); testutil.ToFloat64(reader.opts.Metrics.CacheDrops) != 1 {
 		t.Error("the node replayed the whole log")
+	}
+}
+
+func TestNodeBehindByManyBytesDropsItsCache(t *testing.T) {
+	reader, writer := twoNodes(t)
+	for drops, size := range []int{1 << 10, maxCatchUpSize} {
+		must(t, writer.increment("n"))
+		reader.want("n", 2*drops+1)
+		must(t, writer.update(func(tx *Tx) error {
+			return errors.Join(increment(t.Context(), tx, "n"), tx.Put(store.Row{Key: named("big")}, strings.Repeat("x", size), nil))
+		}))
+		reader.want("n", 2*drops+2)
+		same(t, "drops", testutil.ToFloat64(reader.opts.Metrics.CacheDrops), float64(drops))
+	}
+}
+
+func TestOneLinesFailureSparesTheOthers(t *testing.T) {
+	reader, writer := twoNodes(t)
+	var lines []store.LineID
+	for range 20 {
+		lines = append(lines, writer.fork(store.Point{}))
+	}
+	reader.brokenLine = lines[0]
+	ctx := reader.Begin(t.Context())
+	if err := reader.Prefetch(ctx, lines...); !errors.Is(err, store.ErrUnavailable) {
+		t.Fatalf("Prefetch = %v, want the broken line's error", err)
+	}
+	must(t, reader.Prefetch(ctx, lines[1:]...))
+	same(t, "queries", reader.polls.Load(), 1)
+	if _, err := reader.Snapshot(ctx, lines[0]); !errors.Is(err, store.ErrUnavailable) {
+		t.Fatalf("Snapshot of the broken line = %v", err)
 	}
 }
 

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
@@ -65,7 +66,7 @@ func (l *Ledger) PointOf(ctx context.Context, id store.LineID, seq store.Seq) (s
 
 // Rows returns the rows that a commit wrote, in order of key.
 func (l *Ledger) Rows(ctx context.Context, p store.Point) ([]store.Row, error) {
-	log, err := l.store.Log(ctx, p.Line, p.Seq-1, 1)
+	log, err := l.store.Log(ctx, p.Line, p.Seq-1, p.Seq, math.MaxInt64)
 	if len(log) == 0 {
 		return nil, err
 	}

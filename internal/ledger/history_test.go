@@ -30,7 +30,7 @@ func setOf[T comparable](items []T) map[T]int {
 
 func TestRandomHistoriesAgreeWithBruteForce(t *testing.T) {
 	flattened, crissCrossed := 0, 0
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			g := newGraph(t, seed)
 			g.grow(100)

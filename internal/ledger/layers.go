@@ -49,21 +49,45 @@ func (l *Ledger) chain(ctx context.Context, from store.Point) (chain []store.Poi
 	return chain, nil
 }
 
+// Fork describes a new line.
+type Fork struct {
+	Owner     store.LineID // the control line of its catalog
+	Parent    store.Point
+	Protected bool
+	// Shallow leaves it room for forks of its own, and for theirs, that copy nothing.
+	Shallow bool
+}
+
 // CreateLine makes a line that starts from parent, for the catalog whose control line is owner.
 func (l *Ledger) CreateLine(ctx context.Context, owner store.LineID, parent store.Point, protected bool) (store.LineID, error) {
-	chain, err := l.chain(ctx, parent)
+	return l.createLine(ctx, Fork{Owner: owner, Parent: parent, Protected: protected}, newID())
+}
+
+// Fork makes a line at once, in a transaction of its own, which a failover may lose.
+// So this write lands only if the line is still there. If it does not land, nothing refers to the line.
+func (tx *Tx) Fork(ctx context.Context, f Fork) (store.LineID, error) {
+	token := newID()
+	id, err := tx.snapshot.line.createLine(ctx, f, token)
+	if err == nil {
+		tx.Fence(store.Fence{Line: id, Token: token, Head: store.AnySeq, Horizon: store.AnySeq})
+	}
+	return id, err
+}
+
+func (l *Ledger) createLine(ctx context.Context, f Fork, token string) (store.LineID, error) {
+	chain, err := l.chain(ctx, f.Parent)
 	if err != nil {
 		return 0, err
 	}
-	origin := store.Origin{Owner: owner, Parent: parent, Base: parent, Token: newID()}
-	if len(chain) > maxBases {
-		if origin.Base, err = l.line(parent.Line).flatten(ctx, chain); err != nil {
+	origin := store.Origin{Owner: f.Owner, Parent: f.Parent, Base: f.Parent, Token: token}
+	if len(chain) > maxBases || f.Shallow && len(chain) > maxBases/2 {
+		if origin.Base, err = l.line(f.Parent.Line).flatten(ctx, chain); err != nil {
 			return 0, err
 		}
 	}
-	id, err := l.store.CreateLine(ctx, origin, protected)
-	if err == nil && id <= max(parent.Line, origin.Base.Line) { // Walks end because numbers fall.
-		return 0, fmt.Errorf("commit %s is no longer in the store", parent.ID)
+	id, err := l.store.CreateLine(ctx, origin, f.Protected)
+	if err == nil && id <= max(f.Parent.Line, origin.Base.Line) { // Walks end because numbers fall.
+		return 0, fmt.Errorf("commit %s is no longer in the store", f.Parent.ID)
 	}
 	return id, err
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// maxCatchUp is how far behind a node may be and still keep its cache.
-const maxCatchUp = 10_000
+// A node that is further behind than either of these drops its cache, instead of reading what it missed.
+const (
+	maxCatchUp     = 10_000 // commits
+	maxCatchUpSize = 16 << 20
+)
 
 // line is this node's state for one line.
 type line struct {
@@ -76,30 +79,19 @@ func (ln *line) advance(ctx context.Context, from, head store.Head) error {
 	return err
 }
 
-// step is a commit, as far as the cache cares.
-type step struct {
-	store.Head
-	follows string // the id of the commit before
-	rows    []store.Row
-}
-
 // commitsBetween returns nil if the cache is not worth keeping, or if from is no
 // longer part of the line: after a restore, a number can come twice. It does so too if
-// the log cannot be read: large merges can make it too long ever to come in time.
-func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) []step {
+// the log cannot be read, which must not leave the node behind for good.
+func (ln *line) commitsBetween(ctx context.Context, from, head store.Head) []store.Step {
 	behind := head.Seq - from.Seq
 	if from.Seq == 0 || behind <= 0 || behind > maxCatchUp {
 		return nil
 	}
-	log, err := ln.store.Log(ctx, ln.id, from.Seq-1, int(behind)+1)
-	if err != nil || len(log) != int(behind)+1 || log[0].ID != from.ID {
+	log, err := ln.store.Log(ctx, ln.id, from.Seq, head.Seq, maxCatchUpSize)
+	if err != nil || len(log) != int(behind) || log[0].Follows != from.ID {
 		return nil
 	}
-	steps := make([]step, behind)
-	for i, commit := range log[1:] {
-		steps[i] = step{store.Head{Seq: commit.Seq, ID: commit.ID}, log[i].ID, commit.Rows}
-	}
-	return steps
+	return log
 }
 
 // restart empties the cache and puts the cursor at next, unless this node's own
@@ -120,7 +112,7 @@ func (ln *line) restart(from store.Head, next cursor) {
 
 // apply moves the cursor over consecutive commits, and skips those that it has passed.
 // It reports false if they do not lead on from the cursor.
-func (ln *line) apply(steps []step) bool {
+func (ln *line) apply(steps []store.Step) bool {
 	ln.mu.Lock()
 	defer ln.mu.Unlock()
 	at := *ln.cursor.Load()
@@ -128,10 +120,10 @@ func (ln *line) apply(steps []step) bool {
 	for _, s := range steps {
 		switch {
 		case s.Seq < at.Seq || s.Head == at.Head:
-		case s.Seq != at.Seq+1 || s.follows != at.ID:
+		case s.Seq != at.Seq+1 || s.Follows != at.ID:
 			return false
 		default:
-			for _, row := range s.rows {
+			for _, row := range s.Rows {
 				ln.remember(at.generation, row)
 			}
 			at.Head = s.Head

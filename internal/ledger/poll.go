@@ -21,9 +21,10 @@ type poller struct {
 }
 
 type poll struct {
-	lines map[store.LineID]*line
-	done  chan struct{}
-	err   error
+	lines  map[store.LineID]*line
+	done   chan struct{}
+	err    error
+	failed map[store.LineID]error // the lines that could not catch up, though the query succeeded
 }
 
 // poll brings lines up to date. One that does not exist is left unconfirmed.
@@ -31,7 +32,7 @@ func (l *Ledger) poll(ctx context.Context, lines ...*line) error {
 	p := &l.poller
 	p.mu.Lock()
 	if p.next == nil {
-		p.next = &poll{lines: map[store.LineID]*line{}, done: make(chan struct{})}
+		p.next = &poll{lines: map[store.LineID]*line{}, done: make(chan struct{}), failed: map[store.LineID]error{}}
 	}
 	mine := p.next
 	for _, ln := range lines {
@@ -45,6 +46,11 @@ func (l *Ledger) poll(ctx context.Context, lines ...*line) error {
 
 	select {
 	case <-mine.done:
+		for _, ln := range lines {
+			if err := mine.failed[ln.id]; err != nil {
+				return err
+			}
+		}
 		return mine.err
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -61,12 +67,12 @@ func (l *Ledger) runPolls() {
 			return
 		}
 		// The query belongs to no one reader, so no one reader's cancellation ends it.
-		current.err = l.catchUp(context.Background(), current.lines)
+		current.err = l.catchUp(context.Background(), current.lines, current.failed)
 		close(current.done)
 	}
 }
 
-func (l *Ledger) catchUp(ctx context.Context, lines map[store.LineID]*line) error {
+func (l *Ledger) catchUp(ctx context.Context, lines map[store.LineID]*line, failed map[store.LineID]error) error {
 	type before struct {
 		doubts uint64
 		cursor store.Head
@@ -86,13 +92,16 @@ func (l *Ledger) catchUp(ctx context.Context, lines map[store.LineID]*line) erro
 			behind += max(0, head.Seq-ln.cursor.Load().Seq)
 		}
 		if err := ln.advance(ctx, was.cursor, head); err != nil {
-			return err
+			failed[id] = err
+			continue
 		}
 		ln.settled.Store(was.doubts)
 		ln.confirmed.Store(int64(began))
 	}
 	l.lagCommits.Store(int64(behind))
-	l.lastPoll.Store(int64(began))
+	if len(failed) == 0 {
+		l.lastPoll.Store(int64(began))
+	}
 	return nil
 }
 

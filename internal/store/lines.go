@@ -56,8 +56,9 @@ const AnySeq Seq = -1
 // commits comes wholly before the write or sees what it did.
 type Fence struct {
 	Line          LineID
-	Head, Horizon Seq  // as they must be, counting the batch's earlier winners
-	Seal, Protect bool // not for the write's own line
+	Token         string // as it must be, unless this is empty
+	Head, Horizon Seq    // as they must be, counting the batch's earlier winners
+	Seal, Protect bool   // not for the write's own line
 }
 
 // History reads the shape of lines.

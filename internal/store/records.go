@@ -67,11 +67,29 @@ type Header struct {
 	Details []byte // JSON, or nil
 }
 
-// Commit is one step of a line.
+// Commit is a commit's header, and its number on its line.
 type Commit struct {
 	Header
-	Seq  Seq
-	Rows []Row // in order of key
+	Seq Seq
+}
+
+// Step is what one commit did.
+type Step struct {
+	Head
+	Follows string // the id of the commit before it; empty for a line's first
+	Rows    []Row  // in order of key
+}
+
+// AppendStep adds to a log one row of the commit with the given id. first is the Follows of the log's first step.
+func AppendStep(log []Step, first, id string, row Row) []Step {
+	if len(log) == 0 {
+		log = append(log, Step{Head: Head{row.Seq, id}, Follows: first})
+	} else if last := log[len(log)-1]; last.Seq != row.Seq {
+		log = append(log, Step{Head: Head{row.Seq, id}, Follows: last.ID})
+	}
+	last := &log[len(log)-1]
+	last.Rows = append(last.Rows, row)
+	return log
 }
 
 // Query selects a page of one parent's children.

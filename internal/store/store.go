@@ -43,8 +43,9 @@ type Store interface {
 type Entries interface {
 	// Heads returns the newest commit of each given line that exists, all as of one moment.
 	Heads(ctx context.Context, lines []LineID) (map[LineID]Head, error)
-	// Log returns up to limit commits that follow after, oldest first, with their rows.
-	Log(ctx context.Context, line LineID, after Seq, limit int) ([]Commit, error)
+	// Log returns the commits in (after, upTo], oldest first; or none, if the Sizes
+	// of their writes come to more than maxSize.
+	Log(ctx context.Context, line LineID, after, upTo Seq, maxSize int64) ([]Step, error)
 	// Get returns the newest row for key at or below at. A key that had never
 	// been written by then gives a dead row whose Seq is 0.
 	Get(ctx context.Context, line LineID, at Seq, key Key) (Row, error)

@@ -21,6 +21,15 @@ type Write struct {
 	Chained bool
 }
 
+// Size is about how many bytes it takes to read the write's rows back.
+func (w *Write) Size() (size int64) {
+	const overhead = 256
+	for _, c := range w.Changes {
+		size += int64(overhead + len(c.Parent) + len(c.Name) + len(c.Body))
+	}
+	return size
+}
+
 // ChainedKeys returns the keys that are changed by the chained writes at the start of rest.
 func ChainedKeys(rest []*Write) (keys []Key) {
 	for _, w := range rest {

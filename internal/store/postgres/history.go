@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -60,19 +62,14 @@ func (s *Store) FindCommits(ctx context.Context, owner store.LineID, prefix stri
 		WHERE id >= $1 AND id < $2 AND (SELECT owner FROM tarn.lines WHERE id = c.line) = $3 ORDER BY id LIMIT 2`, prefix, prefix+"g", owner)
 }
 
-const headerColumns = `c.id, c.author, c.time, c.message, c.merged_line, c.merged_seq, c.merged_id, c.details::text`
-
-func headerFields(h *store.Header) []any {
-	return []any{&h.ID, &h.Author, &h.Time, &h.Message, &h.Merged.Line, &h.Merged.Seq, &h.Merged.ID, &h.Details}
-}
-
 // Headers implements store.Store.
 func (s *Store) Headers(ctx context.Context, line store.LineID, from store.Seq, limit int) ([]store.Commit, error) {
 	return collect(ctx, s, func(row pgx.CollectableRow) (c store.Commit, err error) {
-		err = row.Scan(append(headerFields(&c.Header), &c.Seq)...)
+		err = row.Scan(&c.Seq, &c.ID, &c.Author, &c.Time, &c.Message, &c.Merged.Line, &c.Merged.Seq, &c.Merged.ID, &c.Details)
 		c.Time = c.Time.UTC()
 		return c, err
-	}, `SELECT `+headerColumns+`, seq FROM tarn.commits c WHERE line = $1 AND seq <= $2 ORDER BY seq DESC LIMIT $3`, line, from, limit)
+	}, `SELECT seq, id, author, time, message, merged_line, merged_seq, merged_id, details::text
+		FROM tarn.commits WHERE line = $1 AND seq <= $2 ORDER BY seq DESC LIMIT $3`, line, from, limit)
 }
 
 // CommitAsOf implements store.Store.
@@ -87,9 +84,32 @@ func (s *Store) Merged(ctx context.Context, line store.LineID, after, upTo store
 		WHERE line = $1 AND seq > $2 AND seq <= $3 AND merged_line > 0 ORDER BY merged_line, merged_seq DESC`, line, after, upTo)
 }
 
-// Written implements store.Store. Materialising keeps the planner from walking the whole line in order of key.
+// rowsPerPage is about how many rows each of Written's queries reads. A page ends with a whole commit.
+const rowsPerPage = 20_000
+
+// Materialising keeps the planner from walking the whole line in order of key.
+const writtenPage = `WITH page AS MATERIALIZED (SELECT coalesce((
+		SELECT seq FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq <= $3 AND seq > 0 ORDER BY seq OFFSET $4 LIMIT 1), $3) last
+	), written AS MATERIALIZED (
+		SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq <= (SELECT last FROM page) AND seq > 0 ORDER BY seq
+	) SELECT DISTINCT (SELECT last FROM page), parent, name FROM written`
+
+// Written implements store.Store.
 func (s *Store) Written(ctx context.Context, line store.LineID, after, upTo store.Seq) ([]store.Key, error) {
-	return collect(ctx, s, pgx.RowToStructByPos[store.Key], `WITH written AS MATERIALIZED (
-			SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq <= $3 AND seq > 0 ORDER BY seq
-		) SELECT DISTINCT parent, name FROM written`, line, after, upTo)
+	written := map[store.Key]bool{}
+	for after < upTo {
+		last := upTo
+		keys, err := collect(ctx, s, func(row pgx.CollectableRow) (k store.Key, err error) {
+			err = row.Scan(&last, &k.Parent, &k.Name)
+			return k, err
+		}, writtenPage, line, after, upTo, rowsPerPage)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			written[key] = true
+		}
+		after = last
+	}
+	return slices.Collect(maps.Keys(written)), nil
 }

@@ -28,8 +28,19 @@ func onlyState(states []store.LeaseState, err error) (store.LeaseState, error) {
 	return states[0], err
 }
 
-// QueueLease implements store.Store.
+// QueueLease implements store.Store. Calls for one line go one at a time, as they would
+// in the database, so that those for a held line do not take every connection.
 func (s *Store) QueueLease(ctx context.Context, lease store.Lease, ttl time.Duration) (store.LeaseState, error) {
+	known, _ := s.leaseTurns.LoadOrStore(lease.Line, make(chan struct{}, 1))
+	turn := known.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-time.After(s.timeout):
+		return store.LeaseState{}, fmt.Errorf("%w: line %d is held up", store.ErrUnavailable, lease.Line)
+	case <-ctx.Done():
+		return store.LeaseState{}, context.Cause(ctx)
+	}
 	var parents, names []string
 	var exclusive []bool
 	for _, l := range lease.Locks {

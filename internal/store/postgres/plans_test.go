@@ -23,7 +23,7 @@ const fill = `WITH k AS (
 	), entries AS (
 		INSERT INTO tarn.entries SELECT 2, parent, name, v * $1 + i, 'table', name, '', CASE WHEN NOT dead OR v < 2 THEN '{}'::json END
 		FROM generate_series(0, 2) v, k
-	), commits AS (INSERT INTO tarn.commits SELECT 2, i, i, '', now(), '', (i % 10000 = 0)::int, 0, '' FROM generate_series(1, 3 * $1) i
+	), commits AS (INSERT INTO tarn.commits SELECT 2, i, i, '', now(), '', (i % 10000 = 0)::int, 0, '', NULL, 1 FROM generate_series(1, 3 * $1) i
 	), lines AS (INSERT INTO tarn.lines (owner, token, commit_id, horizon)
 		SELECT CASE WHEN i > $1 THEN i ELSE 1 END, '', '', (i > $1)::int FROM generate_series(1, $1 + $1 / 10) i
 	), keys AS (INSERT INTO tarn.keys SELECT 2, parent, name, 2 * $1 + i, dead, 'table', name FROM k
@@ -61,7 +61,8 @@ func everyQuery(t *testing.T, s *Store, line store.LineID, at store.Seq, each fu
 		q.Limit = 5
 		each(fmt.Sprint("List ", q), func() error { return only(s.List(ctx, line, at, q)) })
 	}
-	each("Log", func() error { return only(s.Log(ctx, line, at/2, 5)) })
+	each("Log", func() error { return only(s.Log(ctx, line, at/2, at/2+5, 1<<20)) })
+	each("Log of too much", func() error { return only(s.Log(ctx, line, at/2, at/2+50, 1)) })
 	each("GetMany", func() error { return only(s.GetMany(ctx, line, at/2, []store.Key{key, {Parent: "ns", Name: "u"}})) })
 	each("Lines", func() error { return only(s.Lines(ctx, []store.LineID{line, 500})) })
 	each("Horizon", func() error { return only(s.Horizon(ctx, store.Root)) })
@@ -139,6 +140,19 @@ func TestQueriesReadLittleOfALargeLine(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWrittenIsReadInPages(t *testing.T) {
+	d := sharedDatabase(t)
+	s, proxy := d.proxied(patient)
+	// Commits of 7 rows, so that pages do not end where commits do. Each also writes one key that all share.
+	const commits = 2*rowsPerPage/7 + 10
+	d.exec(fmt.Sprintf(`INSERT INTO tarn.entries SELECT 1, '', CASE i WHEN 1 THEN 'shared' ELSE seq || '.' || i END, seq, '', '', '', NULL
+		FROM generate_series(1, %d) seq, generate_series(1, 7) i`, commits+1))
+	keys, err := s.Written(t.Context(), store.Root, 0, commits)
+	must(t, err)
+	equal(t, "keys", len(keys), 6*commits+1)
+	equal(t, "queries", proxy.Count("written AS"), 3)
 }
 
 // BenchmarkLargeWrite reports the time for each row, which should not grow with the write.

@@ -37,7 +37,9 @@ type Store struct {
 	// stalled line cannot starve reads, nor the query that ends the stall.
 	reads, writes *pgxpool.Pool
 	senders       sync.Map // store.LineID to *sender
+	leaseTurns    sync.Map // store.LineID to chan struct{}, which is full while a QueueLease is in flight
 	health        health
+	crowd         crowd
 
 	background sync.WaitGroup
 	closing    context.Context
@@ -73,6 +75,7 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 		s.reads.Close()
 		return nil, err
 	}
+	s.crowd.turns = map[*pgxpool.Pool]chan struct{}{s.reads: make(chan struct{}, 1), s.writes: make(chan struct{}, 1)}
 	return s, nil
 }
 

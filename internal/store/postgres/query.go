@@ -16,7 +16,12 @@ import (
 // collect runs a query that changes nothing, and scans every row of its result.
 func collect[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], query string, args ...any) (all []T, err error) {
 	err = s.repeatable(ctx, func(ctx context.Context) error {
-		rows, _ := s.reads.Query(ctx, query, args...)
+		conn, err := s.acquire(ctx, s.reads, s.writes)
+		if err != nil {
+			return err
+		}
+		defer conn.Release()
+		rows, _ := conn.Query(ctx, query, args...)
 		all, err = pgx.CollectRows(rows, scan)
 		return err
 	})
@@ -40,7 +45,7 @@ func (s *Store) transact(ctx context.Context, durability string, fill func(*pgx.
 }
 
 func (s *Store) transactWithin(ctx context.Context, limit time.Duration, durability string, fill func(*pgx.Batch)) error {
-	conn, err := s.writes.Acquire(ctx)
+	conn, err := s.acquire(ctx, s.writes, s.reads)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnsent, err)
 	}

@@ -39,22 +39,21 @@ func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.Line
 }
 
 // Log implements store.Store.
-func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
-	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (c store.Commit, err error) {
-		r, err := scanRowAfter(row, headerFields(&c.Header)...)
-		c.Time, c.Seq, c.Rows = c.Time.UTC(), r.Seq, []store.Row{r}
-		return c, err
-	}, `SELECT `+headerColumns+`, `+rowColumns+`
-		FROM tarn.commits c JOIN tarn.entries e USING (line, seq)
-		WHERE line = $1 AND c.seq > $2 AND c.seq <= $3 AND e.seq > $2 AND e.seq <= $3 AND e.seq > 0
-		ORDER BY c.seq, e.parent, e.name`, line, after, after+store.Seq(limit))
-	var log []store.Commit
-	for _, c := range rows {
-		if last := len(log) - 1; last >= 0 && log[last].Seq == c.Seq {
-			log[last].Rows = append(log[last].Rows, c.Rows...)
-		} else {
-			log = append(log, c)
-		}
+func (s *Store) Log(ctx context.Context, line store.LineID, after, upTo store.Seq, maxSize int64) (log []store.Step, err error) {
+	type found struct {
+		first, id string
+		row       store.Row
+	}
+	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (f found, err error) {
+		f.row, err = scanRowAfter(row, &f.first, &f.id)
+		return f, err
+	}, `SELECT coalesce((SELECT id FROM tarn.commits WHERE line = $1 AND seq = $2), ''),
+			(SELECT id FROM tarn.commits WHERE line = $1 AND seq = e.seq), `+rowColumns+`
+		FROM tarn.entries e WHERE line = $1 AND seq > $2 AND seq <= $3 AND seq > 0
+		AND (SELECT sum(size) FROM tarn.commits WHERE line = $1 AND seq > $2 AND seq <= $3) <= $4::bigint
+		ORDER BY seq, parent, name`, line, after, upTo, maxSize)
+	for _, f := range rows {
+		log = store.AppendStep(log, f.first, f.id, f.row)
 	}
 	return log, err
 }

@@ -31,6 +31,7 @@ type wireWrite struct {
 	MergedSeq  store.Seq    `json:"merged_seq"`
 	MergedID   string       `json:"merged_id"`
 	Details    string       `json:"details,omitzero"`
+	Size       int64        `json:"size"`
 
 	// A flag is true if it is present.
 	Unprotected   bool `json:"unprotected,omitzero"`
@@ -45,6 +46,7 @@ type wireKey struct {
 
 type wireFence struct {
 	Line    store.LineID `json:"line"`
+	Token   string       `json:"token"`
 	Head    store.Seq    `json:"head"`
 	Horizon store.Seq    `json:"horizon"`
 	Seal    bool         `json:"seal,omitzero"`
@@ -104,7 +106,7 @@ func encodeWrites(writes []*store.Write) ([]byte, error) {
 		h := w.Header
 		out := wireWrite{
 			ID: h.ID, Author: h.Author, Time: micros(h.Time), Message: h.Message, Base: w.Base.Seq, BaseID: w.Base.ID, Lease: w.Lease,
-			MergedLine: h.Merged.Line, MergedSeq: h.Merged.Seq, MergedID: h.Merged.ID, Details: string(h.Details),
+			MergedLine: h.Merged.Line, MergedSeq: h.Merged.Seq, MergedID: h.Merged.ID, Details: string(h.Details), Size: w.Size(),
 			Unprotected: w.Unprotected, RaisesHorizon: w.RaisesHorizon, Chained: w.Chained,
 		}
 		if i == 0 || !w.Chained {
@@ -113,7 +115,7 @@ func encodeWrites(writes []*store.Write) ([]byte, error) {
 			}
 		}
 		for _, f := range w.Fences {
-			out.Fences = append(out.Fences, wireFence{f.Line, f.Head, f.Horizon, f.Seal, f.Protect})
+			out.Fences = append(out.Fences, wireFence{f.Line, f.Token, f.Head, f.Horizon, f.Seal, f.Protect})
 		}
 		for _, c := range w.Checks {
 			out.Checks = append(out.Checks, wireCheck{checkNames[c.Kind], c.Key.Parent, c.Key.Name, c.ID, c.Job})

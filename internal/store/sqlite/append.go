@@ -12,7 +12,7 @@ import (
 const (
 	selectLine   = `SELECT owner, token, head, commit_id, sealed, protected FROM lines WHERE id = ?`
 	raiseHorizon = `UPDATE lines SET horizon = ? WHERE id = ?`
-	fenceHolds   = `SELECT EXISTS (SELECT 1 FROM lines WHERE id = ?1 AND ?2 IN (head, -1) AND ?3 IN (horizon, -1))`
+	fenceHolds   = `SELECT EXISTS (SELECT 1 FROM lines WHERE id = ?1 AND ?2 IN (head, -1) AND ?3 IN (horizon, -1) AND ?4 IN (token, ''))`
 	applyFence   = `UPDATE lines SET sealed = sealed OR ?, protected = protected OR ? WHERE id = ?`
 	updateHead   = `UPDATE lines SET head = ?, commit_id = ? WHERE id = ?`
 
@@ -28,8 +28,8 @@ const (
 	keyLeased    = `SELECT EXISTS (SELECT 1 FROM leases l WHERE line = ? AND parent = ? AND name = ? AND exclusive
 		AND expires_ms > ` + now + ` AND NOT EXISTS (SELECT 1 FROM leases WHERE id = ? AND epoch <= l.epoch))`
 
-	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message, merged_line, merged_seq, merged_id, details)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message, merged_line, merged_seq, merged_id, details, size)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 	insertEntry = `INSERT INTO entries (line, parent, name, seq, kind, id, creator, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
 	upsertKey   = `INSERT INTO keys (line, parent, name, seq, dead, kind, id) VALUES (?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET seq = excluded.seq, dead = excluded.dead, kind = excluded.kind, id = excluded.id`
@@ -121,7 +121,7 @@ func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 		} else if f.Line == b.line && f.Head != store.AnySeq {
 			return &store.Check{Kind: store.Fenced}
 		}
-		if !b.exists(fenceHolds, f.Line, f.Head, f.Horizon) {
+		if !b.exists(fenceHolds, f.Line, f.Head, f.Horizon, f.Token) {
 			return &store.Check{Kind: store.Fenced}
 		}
 	}
@@ -166,7 +166,7 @@ func (b *batch) insert(w *store.Write) (out store.Outcome) {
 		b.head = store.Head{Seq: b.head.Seq + 1, ID: h.ID}
 		out.Seq = b.head.Seq
 		b.exec(insertCommit, b.line, out.Seq, h.ID, h.Author, h.Time.UnixMicro(), h.Message,
-			h.Merged.Line, h.Merged.Seq, h.Merged.ID, sql.NullString{String: string(h.Details), Valid: h.Details != nil})
+			h.Merged.Line, h.Merged.Seq, h.Merged.ID, sql.NullString{String: string(h.Details), Valid: h.Details != nil}, w.Size())
 		if w.RaisesHorizon {
 			b.exec(raiseHorizon, out.Seq, b.line)
 		}

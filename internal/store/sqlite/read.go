@@ -37,25 +37,17 @@ func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.Line
 }
 
 // Log implements store.Store.
-func (s *Store) Log(ctx context.Context, line store.LineID, after store.Seq, limit int) ([]store.Commit, error) {
-	var log []store.Commit
-	_, err := collect(ctx, s.reader, func(rows *sql.Rows) (struct{}, error) {
-		var h header
-		row, err := scanRowAfter(rows, h.fields()...)
-		if len(log) == 0 || log[len(log)-1].Seq != row.Seq {
-			log = append(log, h.commit(row.Seq))
-		}
-		last := &log[len(log)-1]
-		last.Rows = append(last.Rows, row)
+func (s *Store) Log(ctx context.Context, line store.LineID, after, upTo store.Seq, maxSize int64) (log []store.Step, err error) {
+	_, err = collect(ctx, s.reader, func(rows *sql.Rows) (struct{}, error) {
+		var first, id string
+		row, err := scanRowAfter(rows, &first, &id)
+		log = store.AppendStep(log, first, id, row)
 		return struct{}{}, err
-	}, `SELECT `+headerColumns+`, `+rowColumns+`
-		FROM commits c JOIN entries e INDEXED BY entries_by_commit ON e.line = c.line AND e.seq = c.seq
-		WHERE c.line = ?1 AND c.seq > ?2 AND c.seq <= ?2 + ?3
-		ORDER BY c.seq, e.parent, e.name`, line, after, limit)
-	if err != nil {
-		return nil, err
-	}
-	return log, nil
+	}, `SELECT coalesce((SELECT id FROM commits WHERE line = ?1 AND seq = ?2), ''), c.id, `+rowColumns+`
+		FROM commits c CROSS JOIN entries e INDEXED BY entries_by_commit ON e.line = c.line AND e.seq = c.seq
+		WHERE c.line = ?1 AND c.seq > ?2 AND c.seq <= ?3 AND (SELECT sum(size) FROM commits WHERE line = ?1 AND seq > ?2 AND seq <= ?3) <= ?4
+		ORDER BY c.seq, e.parent, e.name`, line, after, upTo, maxSize)
+	return log, err
 }
 
 // Get implements store.Store.

@@ -58,9 +58,10 @@ func fences(f *fixture) {
 		fencing(seal, store.Fence{Line: f.line, Head: 1, Horizon: anySeq}),
 		fencing(seal, store.Fence{Line: f.line, Head: anySeq, Horizon: 0}),
 		fencing(seal, store.Fence{Line: 999, Head: anySeq, Horizon: anySeq}),
-		fencing(store.Fence{Line: f.line, Head: 2, Horizon: 1}, store.Fence{Line: bystander}),
+		fencing(seal, store.Fence{Line: f.line, Token: "another", Head: 2, Horizon: 1}),
+		fencing(store.Fence{Line: f.line, Token: f.state(f.line).Token, Head: 2, Horizon: 1}, store.Fence{Line: bystander}),
 		loser,
-	), []store.Outcome{fenced, fenced, fenced, {Seq: 1}, {Failed: &unchanged}})
+	), []store.Outcome{fenced, fenced, fenced, fenced, {Seq: 1}, {Failed: &unchanged}})
 	f.equal("closed by a loser", f.state(bystander).Sealed || f.state(bystander).Protected, false)
 
 	bare := write(start, nil)

@@ -73,7 +73,7 @@ func headers(f *fixture) {
 	for i, minute := range []time.Duration{0, 10, 5, 20} { // Nodes' clocks differ.
 		w := write(start, nil, put(child, "t", i))
 		if w.Header.Time = noon.Add(minute * time.Minute); i == 1 {
-			w.Header.Merged, w.Header.Details = store.Point{Line: 7, Seq: 8, ID: "merged"}, []byte(`{"b":1, "a":2}`)
+			w.Header.Merged, w.Header.Details = store.Point{Line: 7, Seq: 8, ID: "merged"}, []byte(`{"b":1, "a":"\u0000"}`)
 		}
 		all = slices.Insert(all, 0, store.Commit{Header: w.Header, Seq: f.append(w)[0].Seq})
 	}

@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -30,18 +31,24 @@ func numbering(f *fixture) {
 func logPages(f *fixture) {
 	a, b := key("p", "a"), key("p", "b")
 	writes := []*store.Write{write(start, nil, put(a, "a", 1)), write(start, nil, put(b, "a", 1), del(a)), write(start, nil, del(b))}
-	writes[1].Header.Merged, writes[1].Header.Details = store.Point{Line: 7, Seq: 8, ID: "merged"}, []byte(`{"z":1, "a":"\u0000"}`)
 	f.append(writes...)
-	want := []store.Commit{
-		{Header: writes[0].Header, Seq: 1, Rows: []store.Row{at(1, put(a, "a", 1))}},
-		{Header: writes[1].Header, Seq: 2, Rows: []store.Row{at(2, del(a)), at(2, put(b, "a", 1))}},
-		{Header: writes[2].Header, Seq: 3, Rows: []store.Row{at(3, del(b))}},
+	id := func(seq store.Seq) string { return writes[seq-1].Header.ID }
+	want := []store.Step{
+		{Head: store.Head{Seq: 1, ID: id(1)}, Rows: []store.Row{at(1, put(a, "a", 1))}},
+		{Head: store.Head{Seq: 2, ID: id(2)}, Follows: id(1), Rows: []store.Row{at(2, del(a)), at(2, put(b, "a", 1))}},
+		{Head: store.Head{Seq: 3, ID: id(3)}, Follows: id(2), Rows: []store.Row{at(3, del(b))}},
+	}
+	log := func(after, upTo int, maxSize int64) []store.Step {
+		steps, err := f.Log(f.Context(), f.line, store.Seq(after), store.Seq(upTo), maxSize)
+		f.must(err)
+		return steps
 	}
 	for after := range 4 {
-		log, err := f.Log(f.Context(), f.line, store.Seq(after), 2)
-		f.must(err)
-		f.equal("log", log, want[after:min(after+2, 3)])
+		f.equal("log", log(after, after+2, math.MaxInt64), want[after:min(after+2, 3)])
 	}
+	size := writes[1].Size() + writes[2].Size()
+	f.equal("a log that just fits", log(1, 3, size), want[1:])
+	f.equal("one that does not", log(1, 3, size-1), []store.Step(nil))
 }
 
 func unknownLine(f *fixture) {

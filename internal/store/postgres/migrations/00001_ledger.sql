@@ -33,6 +33,7 @@ CREATE TABLE tarn.commits (
     merged_seq  bigint           NOT NULL,
     merged_id   text             NOT NULL,
     details     json,
+    size        bigint           NOT NULL, -- of its rows, in bytes, roughly
     PRIMARY KEY (line, seq)
 );
 CREATE INDEX commits_by_id ON tarn.commits (id);

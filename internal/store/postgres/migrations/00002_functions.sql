@@ -45,7 +45,8 @@ BEGIN
         IF (c->>'line')::bigint <> on_line THEN
             SELECT * INTO fenced FROM tarn.lines WHERE id = (c->>'line')::bigint;
         END IF;
-        IF fenced.id IS NULL OR (c->>'head')::bigint NOT IN (fenced.head, -1) OR (c->>'horizon')::bigint NOT IN (fenced.horizon, -1) THEN
+        IF fenced.id IS NULL OR c->>'token' NOT IN (fenced.token, '')
+            OR (c->>'head')::bigint NOT IN (fenced.head, -1) OR (c->>'horizon')::bigint NOT IN (fenced.horizon, -1) THEN
             RETURN '{"failed": "fence"}';
         END IF;
     END LOOP;
@@ -99,9 +100,9 @@ DECLARE
     job_ids  bigint[] := '{}';
 BEGIN
     IF new_seq > 0 THEN
-        INSERT INTO tarn.commits (line, seq, id, author, time, message, merged_line, merged_seq, merged_id, details)
+        INSERT INTO tarn.commits (line, seq, id, author, time, message, merged_line, merged_seq, merged_id, details, size)
         VALUES (on_line, new_seq, w->>'id', w->>'author', (w->>'time')::timestamptz, w->>'message',
-            (w->>'merged_line')::bigint, (w->>'merged_seq')::bigint, w->>'merged_id', (w->>'details')::json);
+            (w->>'merged_line')::bigint, (w->>'merged_seq')::bigint, w->>'merged_id', (w->>'details')::json, (w->>'size')::bigint);
     END IF;
     FOR i IN 0 .. jsonb_array_length(changes) - 1 LOOP
         c := changes->i;

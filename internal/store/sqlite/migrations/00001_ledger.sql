@@ -23,6 +23,7 @@ CREATE TABLE commits (
     line        INTEGER NOT NULL,
     seq         INTEGER NOT NULL,
     id          TEXT    NOT NULL,
+    size        INTEGER NOT NULL, -- of its rows, in bytes, roughly
     author      TEXT    NOT NULL,
     time_us     INTEGER NOT NULL,
     message     TEXT    NOT NULL,
