@@ -26,6 +26,10 @@ type combination struct {
 	DryRun           bool           `json:"dryRun"`
 	ConflictAsResult bool           `json:"returnConflictAsResult"`
 	KeepIndividual   *bool          `json:"keepIndividualCommits"`
+
+	// Java clients up to 0.108 send these names, not the OpenAPI document's. Ignoring them would apply a dry run.
+	IsDryRun           bool `json:"isDryRun"`
+	IsConflictAsResult bool `json:"isReturnConflictAsResult"`
 }
 
 type keyBehaviour struct {
@@ -65,6 +69,7 @@ func (q *request) decodeCombination(squashes bool) (c combination, opts catalog.
 	if err := q.decode(&c); err != nil {
 		return c, opts, err
 	}
+	c.DryRun, c.ConflictAsResult = c.DryRun || c.IsDryRun, c.ConflictAsResult || c.IsConflictAsResult
 	if c.FromRef == "" {
 		return c, opts, badRequest(`Malformed request: "fromRefName" is missing`)
 	}

@@ -36,6 +36,8 @@ func TestMergeConflictAppliesNothing(t *testing.T) {
 			"conflict":{"conflictType":"VALUE_DIFFERS","key":{"elements":["t"]},"message":"key 't' was changed on both sides"}},
 		{"key":{"elements":["u"]},"mergeBehavior":"NORMAL"}]}`, base, head)
 	a.merge("main", "dev", `,"dryRun":true,"defaultKeyMergeMode":"FORCE"`).has("wasSuccessful", "true").has("wasApplied", "false")
+	a.merge("main", "dev", `,"isDryRun":true,"defaultKeyMergeMode":"FORCE"`).has("wasSuccessful", "true").has("wasApplied", "false")
+	a.merge("main", "dev", `,"isReturnConflictAsResult":true`).has("wasSuccessful", "false")
 	a.merge("main", "dev", `,"defaultKeyMergeMode":"DROP"`).has("wasSuccessful", "true").has("wasApplied", "false").has("resultantTargetHash", head)
 
 	stale, resolved := `,"expectedTargetContent":`+table(id, "base"), `,"resolvedContent":`+table(id, "both")
