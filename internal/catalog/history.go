@@ -18,7 +18,7 @@ import (
 // commitDetails is the details of a commit on a branch.
 type commitDetails struct {
 	Client jsontext.Value `json:"client,omitzero"`
-	// Purged lists the ids of the tables that it dropped with purge, where their files had to stay for other refs.
+	// Purged lists the ids of the tables that it dropped with purge. Their files may have had to stay for other refs.
 	Purged []string `json:"purged,omitzero"`
 }
 

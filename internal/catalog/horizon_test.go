@@ -12,6 +12,8 @@ func TestOnlyCommitsThatMayCostFilesRaiseTheHorizon(t *testing.T) {
 	n, _ := twoNodes(t)
 	must(t, errors.Join(n.create(orders), n.create(other)))
 	_, empty := n.load(orders)
+	entry, err := n.find(n.ctx, Table, orders)
+	must(t, err)
 	refill := func() error { n.fill(orders); return nil }
 	for _, c := range []struct {
 		name   string
@@ -35,6 +37,7 @@ func TestOnlyCommitsThatMayCostFilesRaiseTheHorizon(t *testing.T) {
 			t.Errorf("%s: head went from %s to %s, and the horizon is %s; want raised = %t", c.name, before, head, n.horizon(), c.raises)
 		}
 	}
+	n.wantPurgeRecorded(entry.ID)
 }
 
 func (n *node) wantPurgeRecorded(id string) {

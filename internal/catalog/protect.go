@@ -82,8 +82,12 @@ func (b *Branch) purge(tx *ledger.Tx, path Path, id string, body *pointer) error
 		return nil
 	case b.protected:
 		keep("other branches and tags may need them")
-		return editDetails(tx, func(d *commitDetails) { d.Purged = append(d.Purged, id) })
+	default:
+		tx.RaiseHorizon()
+		if err := tx.AddJob(body.UUID, cleanup{Warehouse: b.warehouse, Table: path.String(), Dirs: body.Dirs, Purge: &body.File}); err != nil {
+			return err
+		}
 	}
-	tx.RaiseHorizon()
-	return tx.AddJob(body.UUID, cleanup{Warehouse: b.warehouse, Table: path.String(), Dirs: body.Dirs, Purge: &body.File})
+	// Even a job keeps the files, if a first branch is made before it runs.
+	return editDetails(tx, func(d *commitDetails) { d.Purged = append(d.Purged, id) })
 }

@@ -237,13 +237,13 @@ func TestClientWrittenFilesAreJudgedByWhatTheirWriterWillDo(t *testing.T) {
 
 func TestUncheckedPointersAreNeverTouched(t *testing.T) {
 	n, _ := filledTable(t)
-	_, real := n.load(orders)
+	_, sound := n.load(orders)
 	must(t, n.DropTable(n.ctx, orders, false))
 	files := n.files("")
 	// The location is a real table's, so a read or a purge would succeed.
 	store := func() {
 		must(t, change(n.ctx, n.Branch, "", nil, func(tx *ledger.Tx) error {
-			return tx.Put(newRow(orders.key(), Table), pointer{File: file{Location: real.Location}}, nil)
+			return tx.Put(newRow(orders.key(), Table), pointer{File: file{Location: sound.Location}}, nil)
 		}))
 	}
 	store()
@@ -257,6 +257,6 @@ func TestUncheckedPointersAreNeverTouched(t *testing.T) {
 	n.wantPending(0)
 	n.wantExactly(files...)
 	store()
-	must(t, errOf(n.Register(n.ctx, Table, orders, real.Location, true)))
+	must(t, errOf(n.Register(n.ctx, Table, orders, sound.Location, true)))
 	n.load(orders)
 }

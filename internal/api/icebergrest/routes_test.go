@@ -139,6 +139,11 @@ func TestCatalogsAreApartAndKeepTheirWarehouses(t *testing.T) {
 	a.open()
 	a.get(table).want(200, "metadata-location", old.file())
 	a.post(table, commit("", set("k", "v"))).want(200)
+	const acme = "/nessie/acme.lake/"
+	if config := a.get(acme + "iceberg/main/v1/config?warehouse=acme.lake").want(200); !strings.Contains(string(config.body), `"`+a.URL+acme+`api/"`) {
+		t.Errorf("%s does not lead to the catalog's own Nessie API", config)
+	}
+	a.get(acme+"iceberg/main/v1/main/"+table).refused(404, "NoSuchTable", "db.t")
 	for name, home := range map[string]string{"lake": lake, "acme.lake": second + "/acme.lake", "namespaces": second + "/namespaces"} {
 		a.base = "/v1/" + a.get("/v1/config?warehouse="+name).want(200).at("overrides.prefix") + "/"
 		a.post("namespaces", newNamespace("own"), "Idempotency-Key", "017f22e2-79b0-7cc3-98c4-dc0c0c07398f").want(200)
