@@ -6,11 +6,14 @@ TIMEOUT  ?= 30m
 
 GOLANGCI_VERSION := v2.15.0
 ICEBERG_VERSION  := 1.12.0
+OLDER_NESSIE     := 0.107.9
 
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 VENV     := .tools/venv
 PY       := $(VENV)/bin/python
+PYNESSIE := .tools/venv-nessie
 KIT_JARS := .tools/jars/kit/.done .tools/jars/kit-newest/.done
+NESSIE   := $(PYNESSIE)/.done .tools/jars/nessie/.done .tools/jars/nessie-older/.done
 CLUSTERS := ./test/cluster ./test/chaos
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
@@ -29,9 +32,17 @@ mvn --batch-mode --quiet --file $< $(1) -DoutputDirectory='$(CURDIR)/$(@D)' \
 @touch $@
 endef
 
+# $(make_venv) makes the target's directory a venv that holds the rule's requirements.txt.
+define make_venv
+$(PYTHON) -m venv --clear $(@D)
+$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
+@touch $@
+endef
+
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-differential \
-	test-clients test-kit test-kit-cluster soak fuzz bench postgres tools clean need-go need-cc need-python need-java need-curl
+	test-clients test-kit test-kit-cluster test-nessie soak fuzz bench postgres tools clean \
+	need-go need-cc need-python need-java need-curl
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -40,7 +51,7 @@ build: need-go ## Build bin/tarn, without cgo
 	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
 
 test: need-go need-cc need-python need-java need-curl \
-	lint verify test-go test-cluster test-differential test-clients test-kit test-kit-cluster
+	lint verify test-go test-cluster test-differential test-clients test-kit test-kit-cluster test-nessie
 test: ## Install the tools, then run lint, verify and every test- target below
 
 test-full: ## Run all of that on PostgreSQL 15 to 18, not only the oldest and newest
@@ -80,6 +91,9 @@ test-kit: build $(KIT_JARS) | need-python ## Run Iceberg's REST Compatibility Ki
 test-kit-cluster: need-go postgres $(KIT_JARS) | need-python ## Run the kit through a round-robin proxy over two nodes
 	PYTHON='$(PYTHON)' go test -count=1 -timeout $(TIMEOUT) -v -tags kit -run Kit ./test/cluster
 
+test-nessie: build $(NESSIE) ## Run NessieCatalog, nessie-client and pynessie (ARGS go to pytest)
+	$(PYNESSIE)/bin/python -m pytest test/nessie $(ARGS)
+
 soak: need-go postgres ## Check a million random operations, under faults, for linearizability
 	go test -count=1 -timeout 0 -v ./test/chaos -run Linearizable -args -operations=1000000
 
@@ -98,7 +112,7 @@ bench: need-go ## Run the benchmarks
 postgres: ## Only install PostgreSQL and PgBouncer for the tests
 	@sh test/pgtest/install.sh .tools
 
-tools: postgres $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) ## Only install the tools
+tools: postgres $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) ## Only install the tools
 
 clean: ## Remove bin/ and .tools/
 	rm -rf bin .tools
@@ -107,15 +121,19 @@ $(GOLANGCI): | need-go
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
 $(VENV)/.done: test/clients/requirements.txt | need-python
-	$(PYTHON) -m venv --clear $(VENV)
-	$(PY) -m pip install --quiet --no-compile --requirement $<
-	@touch $@
+	$(make_venv)
+
+$(PYNESSIE)/.done: test/nessie/requirements.txt | need-python
+	$(make_venv)
 
 .tools/jars/%/.done: test/%/pom.xml | need-java
 	$(call fetch_jars)
 
 .tools/jars/kit-newest/.done: test/kit/pom.xml Makefile | need-java
 	$(call fetch_jars,-Diceberg.version=$(ICEBERG_VERSION))
+
+.tools/jars/nessie-older/.done: test/nessie/pom.xml Makefile | need-java
+	$(call fetch_jars,-Dnessie.version=$(OLDER_NESSIE))
 
 need-go:
 	$(call need,go version,Go)

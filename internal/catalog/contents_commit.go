@@ -55,15 +55,17 @@ func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Ope
 		if err := c.compare(); err != nil {
 			return Committed{}, err
 		}
+		if !writes && len(c.clashes) == 0 { // A commit needs a row.
+			return Committed{}, (&combiner{tx: tx}).mark()
+		}
+		done, err := c.apply(ctx)
 		if len(c.clashes) > 0 {
+			tx.Discard()
 			if first, found, err := c.resent(ctx); found || err != nil {
 				return first, err
 			}
 		}
-		if !writes && len(c.clashes) == 0 { // A commit needs a row.
-			return Committed{}, (&combiner{tx: tx}).mark()
-		}
-		return c.apply(ctx)
+		return done, err
 	})
 	done.Commit = cmp.Or(landed.Commit, done.Commit)
 	return done, err

@@ -113,39 +113,52 @@ func (w walker) visit(ctx context.Context, e *Entry, from Path) (bool, error) {
 	return w.within(ctx, e.Path, from)
 }
 
-// DiffByPath is Diff for a client that knows entries by path: a rename is a drop and an
-// addition, and another entry under the same path is a change.
-func (b *Branch) DiffByPath(ctx context.Context, to *Branch) ([]Difference, error) {
+// DiffByPath is Diff for a client that knows entries by path: a rename is a drop and an addition,
+// and another entry under the same path is a change. It yields in order of path, from the first that is not below from.
+func (b *Branch) DiffByPath(ctx context.Context, to *Branch, from Path) iter.Seq2[Difference, error] {
+	return func(yield func(Difference, error) bool) {
+		if err := b.diffByPath(ctx, to, from, func(d Difference) bool { return yield(d, nil) }); err != nil {
+			yield(Difference{}, err)
+		}
+	}
+}
+
+func (b *Branch) diffByPath(ctx context.Context, to *Branch, from Path, yield func(Difference) bool) error {
 	before, err := b.snapshot(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	after, err := to.snapshot(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	written, err := b.svc.ledger.Written(ctx, before.Point(), after.Point())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	paths := make([]Path, len(written))
-	for i, key := range written {
-		paths[i] = pathOf(key)
-	}
-	slices.SortFunc(paths, slices.Compare)
-	was, err := entriesAt(ctx, before, paths)
-	if err != nil {
-		return nil, err
-	}
-	is, err := entriesAt(ctx, after, paths)
-	if err != nil {
-		return nil, err
-	}
-	var list []Difference
-	for i, a := range was {
-		if z := is[i]; (a == nil) != (z == nil) || a != nil && (a.ID != z.ID || !slices.Equal(a.Body, z.Body)) {
-			list = append(list, Difference{a, z})
+	var paths []Path
+	for _, key := range written {
+		if path := pathOf(key); slices.Compare(path, from) >= 0 {
+			paths = append(paths, path)
 		}
 	}
-	return list, nil
+	slices.SortFunc(paths, slices.Compare)
+	for some := range slices.Chunk(paths, 500) { // One page need not read every body.
+		was, err := entriesAt(ctx, before, some)
+		if err != nil {
+			return err
+		}
+		is, err := entriesAt(ctx, after, some)
+		if err != nil {
+			return err
+		}
+		for i, a := range was {
+			z := is[i]
+			differs := (a == nil) != (z == nil) || a != nil && (a.ID != z.ID || !slices.Equal(a.Body, z.Body))
+			if differs && !yield(Difference{a, z}) {
+				return nil
+			}
+		}
+	}
+	return nil
 }

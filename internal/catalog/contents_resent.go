@@ -17,13 +17,9 @@ const maxResentVersions = 1000
 
 // resent returns the commit that has applied the operations already, if there is one.
 func (c *committer) resent(ctx context.Context) (first Committed, found bool, err error) {
-	clashing := map[store.Key]bool{}
-	for _, clash := range c.clashes {
-		clashing[clash.Path.key()] = true
-	}
 	budget := maxResentVersions
 	for i, op := range c.ops {
-		if op.Put == nil || op.Put.Pointer.Location == "" || !clashing[op.Path.key()] {
+		if op.Put == nil || op.Put.Pointer.Location == "" {
 			continue
 		}
 		if c.then[i] != nil {
@@ -53,7 +49,7 @@ func (c *committer) firstHeld(ctx context.Context, key store.Key, location strin
 	if c.expected.Line == c.line {
 		floor = c.expected.Seq
 	}
-	for snapshot := c.tx.Snapshot(); *budget > 0; *budget-- {
+	for snapshot := c.tx.Snapshot(); *budget > 0; *budget-- { // A key that has not been written since costs nothing.
 		entry, err := snapshot.Get(ctx, key)
 		if entry == nil && err == nil {
 			entry, err = snapshot.Last(ctx, key)

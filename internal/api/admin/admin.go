@@ -120,9 +120,10 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (err error) {
 	if q.query, err = wire.Query(r); err != nil {
 		return err
 	}
-	if name == "" {
+	switch name {
+	case "":
 		return rt.serve(q)
-	} else if name == defaultCatalog {
+	case defaultCatalog:
 		name = ""
 	}
 	if q.catalog, err = h.catalogs.Catalog(r.Context(), catalog.ParseName(name)); err != nil {

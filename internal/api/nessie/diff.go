@@ -54,12 +54,14 @@ func diff(q *request, fromSpec, toSpec refSpec) (_ any, err error) {
 		return nil, err
 	}
 	reply.From, reply.To = q.effective(from), q.effective(to)
-	differences, err := from.DiffByPath(q.ctx, to.Branch)
-	if err != nil {
-		return nil, err
-	}
-	for _, d := range differences {
+	for d, err := range from.DiffByPath(q.ctx, to.Branch, keys.min) {
+		if err != nil {
+			return nil, err
+		}
 		path := d.Path()
+		if keys.past(path) {
+			break
+		}
 		if !keys.holds(path) || !shown(d.Before) && !shown(d.After) {
 			continue
 		}

@@ -57,7 +57,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request) (operation strin
 	t, allowed := findRoute(r.Method, wire.RawPath(r))
 	switch {
 	case t.route != nil:
-		err = h.run(&request{Request: r, w: w, target: t, filters: h.filters})
+		err = h.run(&request{Request: r, w: w, target: t, service: h.catalogs, filters: h.filters})
 	case len(allowed) > 0:
 		err = wire.WrongMethod(w, r, allowed...)
 	default:

@@ -129,6 +129,12 @@ func TestResentCommitIsNotRefused(t *testing.T) {
 	a.commitAt("main", base, ops[0], namespace("more")).fails(500, "UNKNOWN", "Keep that file")
 	a.commitAt("main", base, put("db/t", table(id, a.nextFile(made)))).conflicts("KEY_DOES_NOT_EXIST", "db/t")
 	same(t, a.head("main"), head)
+
+	// The key is as free as it was, but its namespace has gone and the file lives on under another name.
+	create := put("db/again", table("", a.nextFile(made)))
+	first = string(a.commitAt("main", head, create).ok().text)
+	a.commit("main", del("db/again"), del("db"), put("moved", a.content("main", "db.again").at("content")))
+	a.commitAt("main", head, create).is("%s", first)
 }
 
 func TestNamesBeyondNessiesLimitsAreLeftOut(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
 const allKeys = "a a/b a/b/t a/t a.b ab ab/t top"
@@ -79,6 +81,20 @@ func TestLogPagesAndLimits(t *testing.T) {
 	same(t, a.pages("trees/main/history?fetch=ALL&max-records=1&filter="+url.QueryEscape("operations.exists(o, o.key == '0')"), keys), "0|0")
 	a.get("trees/main/history?fetch=ALL&max-records=2").has("logEntries.*.operations.*.type", "DELETE PUT")
 	a.get("trees/@"+empty+"/history").has("logEntries", "")
+}
+
+func TestLargestCommit(t *testing.T) {
+	a := start(t)
+	first := a.commit("main", namespace("db"))
+	ops := make([]string, catalog.MaxOperations+1)
+	for i := range ops {
+		ops[i] = put(fmt.Sprintf("db/%05d", i), `{"type":"UDF"}`)
+	}
+	a.commitAt("main", first, ops...).bad("from 1 to 10000")
+	second := a.commit("main", ops[1:]...)
+	same(t, a.pages("trees/main/history?fetch=ALL", "logEntries.*.commitMeta.hash"), second+"|"+first)
+	same(t, a.pages("trees/main~1/diff/main?max-records=4000", "diffs.0.key.elements"), "db/00001|db/04001|db/08001")
+	same(t, a.pages("trees/main/entries?max-records=6000", "entries.0.name.elements"), "db|db/06000")
 }
 
 func TestFilters(t *testing.T) {

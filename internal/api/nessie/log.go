@@ -7,8 +7,11 @@ import (
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
-// maxLogEntries is the size of a page of the log, unless the client asks for less.
-const maxLogEntries = 250
+// A page of the log ends at either of these, unless the client asks for less. A commit is never split.
+const (
+	maxLogEntries    = 250
+	maxLogOperations = 10_000
+)
 
 type operation struct {
 	Type    string   `json:"type"`
@@ -44,6 +47,7 @@ func commitLog(q *request, spec refSpec) (_ any, err error) {
 	if err != nil {
 		return nil, err
 	}
+	operations := 0
 	for c, err := range q.history(from.Branch, oldest, reply.size+1) {
 		if err != nil {
 			return nil, err
@@ -66,6 +70,9 @@ func commitLog(q *request, spec refSpec) (_ any, err error) {
 			break
 		}
 		reply.Entries = append(reply.Entries, entry)
+		if operations += len(entry.Operations); operations >= maxLogOperations {
+			reply.size = len(reply.Entries)
+		}
 	}
 	return reply, nil
 }

@@ -97,7 +97,8 @@ func (q *request) findRef(s refSpec) (r resolved, err error) {
 	if name == "" {
 		return r, err
 	}
-	if r.live, err = q.catalog.At(q.ctx, catalog.Revision{Ref: name}); errors.Is(err, catalog.ErrNoRef) {
+	// The service, unlike the catalog, asks for the ref and its head in one query.
+	if r.live, err = q.service.At(q.ctx, q.catalog.Name(), catalog.Revision{Ref: name}); errors.Is(err, catalog.ErrNoRef) {
 		return r, refuse(http.StatusNotFound, codeNoRef, "Named reference '%s' not found", name)
 	} else if err != nil {
 		return r, err

@@ -23,6 +23,7 @@ type request struct {
 	w       http.ResponseWriter
 	query   url.Values
 	body    []byte
+	service *catalog.Service
 	catalog catalog.Catalog
 	filters *filterCache
 }

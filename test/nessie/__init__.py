@@ -1,0 +1,1 @@
+"""Tests of Nessie's API, through its real clients."""
