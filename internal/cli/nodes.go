@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func newNodesCommand(g *globals) *cobra.Command {
 
 func listNodes(ctx context.Context, s *session, _ []string) error {
 	nodes, err := s.client.Nodes(ctx)
-	if errors.Is(err, client.ErrNotFound) {
+	if reply, ok := errors.AsType[*client.Error](err); ok && reply.StatusCode < http.StatusInternalServerError {
 		return withHint(err, "Only Tarn lists its nodes. Check that %s is a Tarn server's address, without /v1.", s.server)
 	} else if err != nil {
 		return err
