@@ -128,8 +128,8 @@ func TestR3ChangedBackIsStillChanged(t *testing.T) {
 // checkTagChanges makes a detour on b, after which a must not honour the ETag from before it.
 func (ar *arena) checkTagChanges(t *testing.T, e entry, detour requests) {
 	t.Helper()
-	if e.kind != table {
-		return // The protocol gives only tables an ETag.
+	if e.kind == namespace {
+		return // It has no ETag.
 	}
 	conditional := ar.a.conditionalLoad(t, e)
 	ar.b.do(t, detour...)

@@ -12,7 +12,7 @@ import (
 	"github.com/tarncatalog/tarn/test/pgtest"
 )
 
-// conditionalLoad returns a load of a table that is answered 304 for now.
+// conditionalLoad returns a load of a table or a view that is answered 304 for now.
 func (n *node) conditionalLoad(t *testing.T, e entry) harness.Request {
 	t.Helper()
 	request := e.load()
@@ -52,7 +52,7 @@ func noStaleCopy(t *testing.T, a, b *node, k kind) {
 		"HEAD": {"404", "204", "204"},
 		"list": {"false", "true", "true"},
 	}
-	if k == table {
+	if k != namespace {
 		tags := map[entry]string{}
 		ways["conditional load"] = func(t *testing.T, e entry) string {
 			request := e.load()
