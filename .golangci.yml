@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [differential]
+  build-tags: [differential, kit]
   allow-parallel-runners: true
 
 issues:

@@ -49,7 +49,7 @@ test-full: ## Run all of that on PostgreSQL 15 to 18, not only the oldest and ne
 lint: lint-go lint-python ## Run both linters
 
 lint-go: $(GOLANGCI) ## Check Go with golangci-lint
-	$(GOLANGCI) run --build-tags differential,kit ./...
+	$(GOLANGCI) run ./...
 
 lint-python: $(VENV)/.done ## Check Python with ruff and mypy
 	$(PY) -m ruff check $(PY_FILES)

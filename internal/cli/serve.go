@@ -34,7 +34,9 @@ Each flag is also a variable, as in TARN_ALLOW_LOCATION, and a key in the
 			if err != nil {
 				return err
 			}
-			log, err := s.Logger(cmd.ErrOrStderr())
+			logOutput, flush := server.BufferLog(cmd.ErrOrStderr())
+			defer flush()
+			log, err := s.Logger(logOutput)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -86,9 +87,26 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 		return err
 	}
 	if s.Warehouse = main.Warehouse(); s.Warehouse != warehouse.Join(opts.Warehouse, catalog.DefaultCatalog) {
+		if original := s.copiedFrom(database); original != "" {
+			return fmt.Errorf("%s is a copy of %s, and its tables' files are still there, where a purge would delete them. "+
+				"To use those files all the same, add --warehouse %s", filepath.Dir(database), original, filepath.Join(original, "warehouse"))
+		}
 		s.log.Warn("the default catalog keeps the warehouse that it was made with; --warehouse places only new catalogs", "warehouse", s.Warehouse)
 	}
 	return nil
+}
+
+// copiedFrom returns the other data directory that holds this one's warehouse, if there is one that nobody asked for.
+func (s *Server) copiedFrom(database string) string {
+	original, inData := strings.CutSuffix(strings.TrimPrefix(s.Warehouse, "file://"), "/warehouse/"+catalog.DefaultCatalog)
+	if !inData || s.tuning.store != "" || s.warehouseChosen {
+		return ""
+	}
+	theirs, err := os.Stat(filepath.Join(original, filepath.Base(database)))
+	if ours, _ := os.Stat(database); err != nil || os.SameFile(ours, theirs) {
+		return ""
+	}
+	return original
 }
 
 func (s *Server) openStore(ctx context.Context, database string) error {

@@ -41,6 +41,8 @@ type Server struct {
 	// Warehouse is the default catalog's own location.
 	Warehouse string
 
+	warehouseChosen bool // by the operator
+
 	log      *slog.Logger
 	tuning   tuning
 	listener net.Listener
@@ -83,7 +85,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 		return nil, err
 	}
 	// The address comes first, so that a second start by mistake leaves no directory behind.
-	srv := &Server{log: log, tuning: tuning}
+	srv := &Server{log: log, tuning: tuning, warehouseChosen: s.Warehouse != ""}
 	if err := srv.listen(ctx, s.Listen); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/pflag"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -73,9 +72,8 @@ func (s *Settings) Logger(w io.Writer) (*slog.Logger, error) {
 		return nil, fmt.Errorf("--log-level must be debug, info, warn or error, not %q", s.LogLevel)
 	}
 	opts := &slog.HandlerOptions{Level: level}
-	file, isFile := w.(*os.File)
 	switch format := strings.ToLower(s.LogFormat); {
-	case format == "text", format == "auto" && isFile && isatty.IsTerminal(file.Fd()):
+	case format == "text", format == "auto" && isTerminal(w):
 		return slog.New(slog.NewTextHandler(w, opts)), nil
 	case format == "json", format == "auto":
 		return slog.New(slog.NewJSONHandler(w, opts)), nil
