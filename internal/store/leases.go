@@ -30,4 +30,6 @@ type Node struct {
 	ID      string
 	Body    []byte        // JSON
 	Silence time.Duration // since its last beat, by the database's clock
+
+	Oldest, Newest Format // the formats that it supports
 }

@@ -38,6 +38,8 @@ type Line struct {
 	Protected bool
 	// Horizon is the line's last commit at which files may have been deleted, or 0.
 	Horizon Seq
+	// Format is the store's. It only grows.
+	Format Format
 }
 
 // Tip is the line's newest commit, which until it has one is its parent.

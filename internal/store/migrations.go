@@ -1,23 +1,18 @@
 package store
 
-import (
-	"fmt"
-	"io/fs"
-)
+import "io/fs"
 
 // PendingMigrations returns the text of the scripts in files' "migrations" directory
 // that follow the first applied ones, in order of name. A backend runs them, and stores
-// the new count, in one transaction.
+// the new count, in one transaction. Scripts only add, so a store may have more of
+// them than this release knows: its Format alone says who can use it.
 func PendingMigrations(files fs.FS, applied int) ([]string, error) {
 	names, err := fs.Glob(files, "migrations/*.sql")
 	if err != nil {
 		return nil, err
 	}
-	if applied > len(names) {
-		return nil, fmt.Errorf("a newer Tarn wrote it: its schema is version %d, and this release knows up to %d", applied, len(names))
-	}
 	var scripts []string
-	for _, name := range names[applied:] {
+	for _, name := range names[min(applied, len(names)):] {
 		script, err := fs.ReadFile(files, name)
 		if err != nil {
 			return nil, err

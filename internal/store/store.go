@@ -32,6 +32,7 @@ type Store interface {
 	Jobs
 	Leases
 	Nodes
+	Formats
 
 	// Exclusive reports that no other process can write while this one is open.
 	Exclusive() bool
@@ -99,7 +100,8 @@ type Leases interface {
 
 // Nodes records who uses the store. No commit depends on it.
 type Nodes interface {
-	// Beat adds or replaces a node's record, and notes the time.
+	// Beat adds or replaces a node's record, with the time and this release's formats.
+	// Having done so, it returns a *FormatError if the store is in none of them.
 	Beat(ctx context.Context, id string, body []byte) error
 	// Nodes returns every record, in order of id.
 	Nodes(ctx context.Context) ([]Node, error)

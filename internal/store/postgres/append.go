@@ -80,7 +80,8 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 		sent := false
 		err := s.callWithin(ctx, 2*limit, func(ctx context.Context) error {
 			err := s.transactWithin(ctx, limit, durable, func(b *pgx.Batch) {
-				b.Queue(`SELECT tarn.append_1($1, $2, $3, $4, $5, $6)`, line, s.node, sender.epoch, inDoubt, others, string(payload)).
+				b.Queue(`SELECT tarn.append_1($1, $2, $3, $4, $5, $6, $7, $8)`,
+					line, s.node, sender.epoch, inDoubt, others, string(payload), store.OldestFormat, store.NewestFormat).
 					QueryRow(func(row pgx.Row) error { return row.Scan(&reply) })
 			})
 			sent = !errors.Is(err, errUnsent)
@@ -91,6 +92,9 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 			return nil, fmt.Errorf("%w: line %d: %w", store.ErrRolledBack, line, store.ErrNoLine)
 		case err == nil:
 			return decodeOutcomes(reply, writes)
+		case formatError(err) != nil:
+			// No copy has landed, or this one would have found it; and none can now.
+			return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, err)
 		case !inDoubt && collided(err) && reruns < maxReruns:
 			reruns++
 		case !inDoubt && (!sent || refused(err) || reply == nil && sqlState(err) == "25P04"):

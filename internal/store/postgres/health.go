@@ -28,6 +28,9 @@ type health struct {
 
 // classify marks the errors that say nothing about the query itself.
 func classify(err error) error {
+	if refusal := formatError(err); refusal != nil {
+		return refusal
+	}
 	var lost bool
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Connections, too many of them, shutdown, a timed-out transaction, and a server that is now a standby.

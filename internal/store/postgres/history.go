@@ -12,11 +12,12 @@ import (
 )
 
 // CreateLine implements store.Store. A repeat leaves a spare line, to which nothing refers.
+// A statement takes its snapshot once it holds its table, so one that waited for Finalize sees the new format.
 func (s *Store) CreateLine(ctx context.Context, o store.Origin, protected bool) (id store.LineID, err error) {
 	err = s.repeatable(ctx, func(ctx context.Context) error {
 		return s.transact(ctx, durable, func(b *pgx.Batch) {
-			b.Queue(`INSERT INTO tarn.lines (owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, commit_id, protected)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9) RETURNING id`,
+			b.Queue(`INSERT INTO tarn.lines (owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, commit_id, protected, format)
+				SELECT $1, $2, $3, $4, $5, $6, $7, $8, $8, $9, format FROM tarn.lines WHERE id = 1 AND `+lineUsable+` RETURNING id`,
 				o.Owner, o.Parent.Line, o.Parent.Seq, o.Parent.ID, o.Base.Line, o.Base.Seq, o.Base.ID, o.Token, protected,
 			).QueryRow(func(row pgx.Row) error { return row.Scan(&id) })
 		})
@@ -28,10 +29,10 @@ func (s *Store) CreateLine(ctx context.Context, o store.Origin, protected bool) 
 func (s *Store) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID]store.Line, error) {
 	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (l store.Line, err error) {
 		err = row.Scan(&l.ID, &l.Owner, &l.Parent.Line, &l.Parent.Seq, &l.Parent.ID, &l.Base.Line, &l.Base.Seq, &l.Base.ID,
-			&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon)
+			&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon, &l.Format)
 		return l, err
-	}, `SELECT id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon
-		FROM tarn.lines WHERE id = ANY ($1)`, ids)
+	}, `SELECT id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon, format
+		FROM tarn.lines WHERE id = ANY ($1) AND `+lineUsable, ids)
 	lines := make(map[store.LineID]store.Line, len(rows))
 	for _, l := range rows {
 		lines[l.ID] = l

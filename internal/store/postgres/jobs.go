@@ -10,7 +10,8 @@ import (
 
 // PendingJobs implements store.Store.
 func (s *Store) PendingJobs(ctx context.Context) ([]store.Job, error) {
-	return collect(ctx, s, pgx.RowToStructByPos[store.Job], `SELECT id, subject, body::text, done FROM tarn.jobs WHERE NOT done ORDER BY id`)
+	return collect(ctx, s, pgx.RowToStructByPos[store.Job], `SELECT id, subject, body::text, done FROM tarn.jobs
+		WHERE NOT done AND `+storeUsable+` ORDER BY id`)
 }
 
 // JobsOn implements store.Store.
@@ -23,7 +24,7 @@ func (s *Store) JobsOn(ctx context.Context, subject string) ([]store.Job, error)
 // NoNewJob check needs, and loses its older finished ones.
 func (s *Store) FinishJob(ctx context.Context, id store.JobID, under store.LeaseID) error {
 	allowed, err := s.change(ctx, durable, `WITH allowed AS (
-			SELECT WHERE $2 = '' OR EXISTS (SELECT FROM tarn.leases WHERE id = $2 AND expires > clock_timestamp())
+			SELECT WHERE `+storeUsable+` AND ($2 = '' OR EXISTS (SELECT FROM tarn.leases WHERE id = $2 AND expires > clock_timestamp()))
 		), finished AS (
 			UPDATE tarn.jobs SET done = true WHERE id = $1 AND EXISTS (SELECT FROM allowed) RETURNING subject
 		), older AS (

@@ -49,7 +49,7 @@ func (s *Store) QueueLease(ctx context.Context, lease store.Lease, ttl time.Dura
 	var states []store.LeaseState
 	err := s.repeatable(ctx, func(ctx context.Context) error {
 		return s.transact(ctx, volatile, func(b *pgx.Batch) {
-			b.Queue(`UPDATE tarn.lines SET epoch = epoch + 1 WHERE id = $1 RETURNING id`, lease.Line).
+			b.Queue(`UPDATE tarn.lines SET epoch = epoch + 1 WHERE id = $1 AND `+lineUsable+` RETURNING id`, lease.Line).
 				QueryRow(func(row pgx.Row) error { return row.Scan(nil) })
 			b.Queue(`INSERT INTO tarn.leases (id, line, parent, name, exclusive, epoch, holder, expires)
 				SELECT $1, l.id, k.parent, k.name, k.exclusive, l.epoch, $3, (SELECT clock_timestamp() + $4::interval)
@@ -75,7 +75,7 @@ func (s *Store) LeaseState(ctx context.Context, id store.LeaseID) (store.LeaseSt
 // RenewLease implements store.Store.
 func (s *Store) RenewLease(ctx context.Context, id store.LeaseID, ttl time.Duration) error {
 	n, err := s.change(ctx, volatile, `UPDATE tarn.leases SET expires = statement_timestamp() + $2::interval
-		WHERE id = $1 AND expires > (SELECT clock_timestamp())`, id, ttl)
+		WHERE id = $1 AND expires > (SELECT clock_timestamp()) AND `+storeUsable, id, ttl)
 	if err == nil && n == 0 {
 		return store.ErrLeaseLost
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/version"
 )
 
 //go:embed migrations/*.sql
@@ -25,6 +26,11 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 		if err != nil {
 			return err
 		}
+		if applied > 0 { // A release adds nothing to a store that it cannot use.
+			if _, err := conn.Exec(ctx, `SELECT `+storeUsable); err != nil {
+				return err
+			}
+		}
 		scripts, err := store.PendingMigrations(migrations, applied)
 		if len(scripts) == 0 {
 			return err
@@ -38,6 +44,10 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 		}
 		for i, script := range scripts {
 			work = append(work, fmt.Sprintf(`INSERT INTO tarn.migrations (version) VALUES (%d)`, applied+i+1), script)
+		}
+		if applied == 0 {
+			work = append(work, fmt.Sprintf(`UPDATE tarn.lines SET format = %d; INSERT INTO tarn.formats (format, release, time) VALUES (%[1]d, $release$%s$release$, now())`,
+				store.NewestFormat, version.String()))
 		}
 		_, err = conn.PgConn().Exec(ctx, strings.Join(work, ";\n")).ReadAll()
 		if _, refused := errors.AsType[*pgconn.PgError](err); !refused {

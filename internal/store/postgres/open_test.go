@@ -59,7 +59,10 @@ func TestUnfitDatabasesAreRefused(t *testing.T) {
 	equal(t, "a commit in the operator's schema", commit(t, d.open(patient), "a").Seq, store.Seq(1))
 
 	d.exec(`INSERT INTO tarn.migrations (version) VALUES (999)`)
-	refusesToOpen(t, d.url, "a newer Tarn wrote it")
+	newer := d.open(patient) // A newer release has only added to it.
+	must(t, newer.Finalize(t.Context(), store.NewestFormat+1, 0))
+	d.exec(`UPDATE tarn.formats SET release = 'v' || format`)
+	refusesToOpen(t, d.url, fmt.Sprintf("run Tarn v%d, which set that format", store.NewestFormat+1))
 
 	d.exec(`CREATE DATABASE latin_` + d.name + ` TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C' LOCALE_PROVIDER libc`)
 	refusesToOpen(t, strings.Replace(d.url, "/"+d.name+"?", "/latin_"+d.name+"?", 1), "its encoding is LATIN1")

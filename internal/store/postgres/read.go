@@ -30,7 +30,7 @@ func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.Line
 	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (f found, err error) {
 		err = row.Scan(&f.line, &f.head.Seq, &f.head.ID)
 		return f, err
-	}, `SELECT id, head, commit_id FROM tarn.lines WHERE id = ANY ($1)`, lines)
+	}, `SELECT id, head, commit_id FROM tarn.lines WHERE id = ANY ($1) AND `+lineUsable, lines)
 	heads := make(map[store.LineID]store.Head, len(rows))
 	for _, f := range rows {
 		heads[f.line] = f.head

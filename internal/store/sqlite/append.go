@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	selectLine   = `SELECT owner, token, head, commit_id, sealed, protected FROM lines WHERE id = ?`
+	selectLine   = `SELECT owner, token, head, commit_id, sealed, protected, format FROM lines WHERE id = ?`
 	raiseHorizon = `UPDATE lines SET horizon = ? WHERE id = ?`
 	fenceHolds   = `SELECT EXISTS (SELECT 1 FROM lines WHERE id = ?1 AND ?2 IN (head, -1) AND ?3 IN (horizon, -1) AND ?4 IN (token, ''))`
 	applyFence   = `UPDATE lines SET sealed = sealed OR ?, protected = protected OR ? WHERE id = ?`
@@ -81,9 +81,12 @@ type batch struct {
 }
 
 func (b *batch) run(writes []*store.Write) []store.Outcome {
-	b.scan(selectLine, []any{b.line}, &b.owner, &b.token, &b.head.Seq, &b.head.ID, &b.sealed, &b.protected)
+	var format store.Format
+	b.scan(selectLine, []any{b.line}, &b.owner, &b.token, &b.head.Seq, &b.head.ID, &b.sealed, &b.protected, &format)
 	if errors.Is(b.err, sql.ErrNoRows) {
 		b.err = fmt.Errorf("line %d: %w", b.line, store.ErrNoLine)
+	} else if b.err == nil && !format.Supported() {
+		b.err = checkFormat(b.ctx, b.tx, b.line)
 	}
 	start := b.head.Seq
 	b.leased = b.exists(lineLeased, b.line)
@@ -116,6 +119,9 @@ func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 		return &store.Check{Kind: store.LineOpen}
 	}
 	for _, f := range w.Fences {
+		if b.err == nil {
+			b.err = checkFormat(b.ctx, b.tx, f.Line)
+		}
 		if f.Line == b.line && f.Head == b.head.Seq {
 			f.Head = store.AnySeq // The line's row learns of its head only when the batch ends.
 		} else if f.Line == b.line && f.Head != store.AnySeq {

@@ -10,15 +10,16 @@ import (
 )
 
 // CreateLine implements store.Store.
-func (s *Store) CreateLine(ctx context.Context, o store.Origin, protected bool) (store.LineID, error) {
-	result, err := s.writer.db.ExecContext(ctx, `INSERT INTO lines
-		(owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, commit_id, protected) VALUES (?, ?, ?, ?, ?, ?, ?, ?8, ?8, ?9)`,
-		o.Owner, o.Parent.Line, o.Parent.Seq, o.Parent.ID, o.Base.Line, o.Base.Seq, o.Base.ID, o.Token, protected)
-	if err != nil {
-		return 0, err
-	}
-	id, err := result.LastInsertId()
-	return store.LineID(id), err
+func (s *Store) CreateLine(ctx context.Context, o store.Origin, protected bool) (id store.LineID, err error) {
+	err = s.writer.transact(ctx, func(tx *sql.Tx) error {
+		if err := checkFormat(ctx, tx, store.Root); err != nil {
+			return err
+		}
+		return tx.QueryRowContext(ctx, `INSERT INTO lines (owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, commit_id, protected, format)
+			SELECT ?, ?, ?, ?, ?, ?, ?, ?8, ?8, ?9, format FROM lines WHERE id = 1 RETURNING id`,
+			o.Owner, o.Parent.Line, o.Parent.Seq, o.Parent.ID, o.Base.Line, o.Base.Seq, o.Base.ID, o.Token, protected).Scan(&id)
+	})
+	return id, err
 }
 
 // Lines implements store.Store.
@@ -31,11 +32,16 @@ func (s *Store) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID
 	_, err = collect(ctx, s.reader, func(rows *sql.Rows) (none struct{}, err error) {
 		var l store.Line
 		err = rows.Scan(&l.ID, &l.Owner, &l.Parent.Line, &l.Parent.Seq, &l.Parent.ID, &l.Base.Line, &l.Base.Seq, &l.Base.ID,
-			&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon)
+			&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon, &l.Format)
 		lines[l.ID] = l
 		return none, err
-	}, `SELECT id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon
+	}, `SELECT id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon, format
 		FROM lines WHERE id IN (SELECT value FROM json_each(?))`, string(wanted))
+	for id, l := range lines {
+		if err == nil && !l.Format.Supported() {
+			return nil, checkFormat(ctx, s.reader.db, id)
+		}
+	}
 	return lines, err
 }
 

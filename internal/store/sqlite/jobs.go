@@ -15,6 +15,9 @@ func scanJob(rows *sql.Rows) (store.Job, error) {
 
 // PendingJobs implements store.Store.
 func (s *Store) PendingJobs(ctx context.Context) ([]store.Job, error) {
+	if err := checkFormat(ctx, s.reader.db, store.Root); err != nil {
+		return nil, err
+	}
 	return collect(ctx, s.reader, scanJob, `SELECT id, subject, body, done FROM jobs WHERE done = 0 ORDER BY id`)
 }
 
@@ -28,6 +31,9 @@ func (s *Store) JobsOn(ctx context.Context, subject string) ([]store.Job, error)
 // NoNewJob check needs, and loses its older finished ones.
 func (s *Store) FinishJob(ctx context.Context, id store.JobID, under store.LeaseID) error {
 	return s.writer.transact(ctx, func(tx *sql.Tx) error {
+		if err := checkFormat(ctx, tx, store.Root); err != nil {
+			return err
+		}
 		if under != "" {
 			if _, err := scanLeaseState(tx.QueryRowContext(ctx, selectLeaseState, under)); err != nil {
 				return err

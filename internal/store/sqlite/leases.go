@@ -31,6 +31,9 @@ func scanLeaseState(row *sql.Row) (state store.LeaseState, err error) {
 // QueueLease implements store.Store.
 func (s *Store) QueueLease(ctx context.Context, lease store.Lease, ttl time.Duration) (state store.LeaseState, err error) {
 	err = s.writer.transact(ctx, func(tx *sql.Tx) error {
+		if err := checkFormat(ctx, tx, lease.Line); err != nil {
+			return err
+		}
 		var epoch, expires int64
 		err := tx.QueryRowContext(ctx, `UPDATE lines SET epoch = epoch + 1 WHERE id = ? RETURNING epoch, `+now+` + ?`,
 			lease.Line, ttl.Milliseconds()).Scan(&epoch, &expires)
@@ -64,6 +67,9 @@ func (s *Store) LeaseState(ctx context.Context, id store.LeaseID) (store.LeaseSt
 
 // RenewLease implements store.Store.
 func (s *Store) RenewLease(ctx context.Context, id store.LeaseID, ttl time.Duration) error {
+	if err := checkFormat(ctx, s.reader.db, store.Root); err != nil {
+		return err
+	}
 	result, err := s.writer.db.ExecContext(ctx, `UPDATE leases SET expires_ms = `+now+` + ? WHERE id = ? AND expires_ms > `+now, ttl.Milliseconds(), id)
 	if err != nil {
 		return err

@@ -22,17 +22,11 @@ func scanRow(rows *sql.Rows) (store.Row, error) { return scanRowAfter(rows) }
 
 // Heads implements store.Store.
 func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.LineID]store.Head, error) {
-	wanted, err := json.Marshal(lines)
-	if err != nil {
-		return nil, err
+	found, err := s.Lines(ctx, lines)
+	heads := make(map[store.LineID]store.Head, len(found))
+	for id, line := range found {
+		heads[id] = line.Head
 	}
-	heads := make(map[store.LineID]store.Head, len(lines))
-	_, err = collect(ctx, s.reader, func(rows *sql.Rows) (line store.LineID, err error) {
-		var head store.Head
-		err = rows.Scan(&line, &head.Seq, &head.ID)
-		heads[line] = head
-		return line, err
-	}, `SELECT id, head, commit_id FROM lines WHERE id IN (SELECT value FROM json_each(?))`, string(wanted))
 	return heads, err
 }
 

@@ -82,11 +82,19 @@ func migrate(ctx context.Context, tx *sql.Tx) error {
 	if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&applied); err != nil {
 		return err
 	}
+	if applied > 0 { // A release adds nothing to a store that it cannot use.
+		if err := checkFormat(ctx, tx, store.Root); err != nil {
+			return err
+		}
+	}
 	scripts, err := store.PendingMigrations(migrations, applied)
 	for i, script := range scripts {
 		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s;PRAGMA user_version = %d", script, applied+i+1)); err != nil {
 			return err
 		}
+	}
+	if err == nil && applied == 0 {
+		err = setFormat(ctx, tx, store.NewestFormat)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,17 +54,21 @@ func TestDirectoryNameIsNotAURL(t *testing.T) {
 	}
 }
 
-func TestNewerSchemaIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	s := mustOpen(t, dir)
-	if _, err := s.writer.db.Exec(`PRAGMA user_version = 999`); err != nil {
-		t.Fatal(err)
-	}
-	if err := s.Close(); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "a newer Tarn wrote it") {
-		t.Fatalf("Open = %v, want a refusal that names the cause", err)
+func TestOnlyTheFormatKeepsAReleaseOut(t *testing.T) {
+	for format, advice := range map[store.Format]string{store.NewestFormat + 1: "or a later release", store.OldestFormat - 1: "one release at a time"} {
+		dir := t.TempDir()
+		for _, change := range []string{
+			`PRAGMA user_version = 999`, // A newer release has only added to it.
+			fmt.Sprintf(`UPDATE lines SET format = %d; UPDATE formats SET format = %[1]d, release = 'v7'`, format),
+		} {
+			s := mustOpen(t, dir)
+			if _, err := s.writer.db.Exec(change); errors.Join(err, s.Close()) != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "run Tarn v7") || !strings.Contains(err.Error(), advice) {
+			t.Fatalf("Open in format %d = %v, want a refusal that names a release and says %q", format, err, advice)
+		}
 	}
 }
 

@@ -20,8 +20,8 @@ func origins(f *fixture) {
 	lines, err := f.Lines(f.Context(), []store.LineID{id, 999, store.Root, id})
 	f.must(err)
 	f.equal("lines", lines, map[store.LineID]store.Line{
-		store.Root: {ID: store.Root, Origin: store.Origin{Token: "root"}, Head: store.Head{ID: "root"}},
-		id:         {ID: id, Origin: origin, Head: store.Head{ID: "token"}, Protected: true},
+		store.Root: {ID: store.Root, Origin: store.Origin{Token: "root"}, Head: store.Head{ID: "root"}, Format: store.NewestFormat},
+		id:         {ID: id, Origin: origin, Head: store.Head{ID: "token"}, Protected: true, Format: store.NewestFormat},
 	})
 	f.equal("an empty line's tip", lines[id].Tip(), origin.Parent)
 

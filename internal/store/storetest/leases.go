@@ -120,7 +120,8 @@ func nodes(f *fixture) {
 	f.must(err)
 	for i := range got {
 		f.equal("a plausible silence", got[i].Silence >= 0 && got[i].Silence < time.Hour, true)
-		got[i].Silence = 0
+		f.equal("its formats", []store.Format{got[i].Oldest, got[i].Newest}, []store.Format{store.OldestFormat, store.NewestFormat})
+		got[i].Silence, got[i].Oldest, got[i].Newest = 0, 0, 0
 	}
 	f.equal("nodes", got, []store.Node{{ID: "a", Body: []byte(`{"n":2}`)}, {ID: "b", Body: []byte(`{"n":3}`)}})
 }

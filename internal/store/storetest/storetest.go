@@ -55,6 +55,9 @@ func Run(t *testing.T, database Database) {
 		"a chain lands whole or not at all":                chains,
 		"a chain honours the leases on all of its keys":    leasedChains,
 		"a seal and a commit do not both win":              racingSeals,
+		"a new store is in the newest format":              newFormat,
+		"a live older node blocks Finalize":                liveNodesBlockFinalize,
+		"Finalize shuts an older release out":              finalizeShutsOut,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fixture{T: t, open: database(t)}

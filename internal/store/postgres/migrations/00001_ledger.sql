@@ -17,10 +17,18 @@ CREATE TABLE tarn.lines (
     sealed      boolean NOT NULL DEFAULT false,
     protected   boolean NOT NULL DEFAULT false,
     horizon     bigint  NOT NULL DEFAULT 0,
-    epoch       bigint  NOT NULL DEFAULT 0 -- of the newest lease
+    epoch       bigint  NOT NULL DEFAULT 0, -- of the newest lease
+    format      integer NOT NULL DEFAULT 1  -- the store's, here so that a commit's own lock covers it
 ) WITH (fillfactor = 20);
 CREATE INDEX horizons ON tarn.lines (owner, id) WHERE horizon > 0;
 INSERT INTO tarn.lines (token, commit_id) VALUES ('root', 'root');
+
+-- Each format that the store has been in, and the release that set it.
+CREATE TABLE tarn.formats (
+    format  integer     PRIMARY KEY,
+    release text        NOT NULL,
+    time    timestamptz NOT NULL
+);
 
 CREATE TABLE tarn.commits (
     line        bigint           NOT NULL,
@@ -114,9 +122,11 @@ CREATE TABLE tarn.leases (
 CREATE INDEX leases_by_key ON tarn.leases (line, parent, name);
 
 CREATE TABLE tarn.nodes (
-    id   text COLLATE "C" PRIMARY KEY,
-    body json        NOT NULL,
-    beat timestamptz NOT NULL
+    id            text COLLATE "C" PRIMARY KEY,
+    body          json        NOT NULL,
+    beat          timestamptz NOT NULL,
+    oldest_format integer     NOT NULL,
+    newest_format integer     NOT NULL
 );
 
 -- The last batch that each node sent to each line, and its outcomes. A batch runs

@@ -17,6 +17,32 @@ BEGIN
     END IF;
 END $$;
 
+-- Refuses a caller that does not support a line's format, and names a release that does.
+CREATE FUNCTION tarn.refuse_1(line_format integer) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE 'the store is in format %', line_format USING ERRCODE = 'TF001', DETAIL = line_format,
+        HINT = coalesce((SELECT release FROM tarn.formats WHERE format = line_format), 'unknown');
+END $$;
+
+-- Raises every line to a format, unless that would shut out a node that has lately been heard.
+CREATE FUNCTION tarn.finalize_1(to_format integer, by_release text, within interval) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    from_format integer;
+BEGIN
+    PERFORM FROM tarn.lines WHERE id = 1 AND format >= to_format;
+    IF FOUND THEN RETURN; END IF;
+    -- A heartbeat either comes before this lock and is seen below, or waits and sees the new format.
+    LOCK TABLE tarn.nodes IN EXCLUSIVE MODE;
+    -- Locking the rows instead would miss a line that is being made, and could deadlock with a commit.
+    LOCK TABLE tarn.lines IN EXCLUSIVE MODE;
+    SELECT format INTO from_format FROM tarn.lines WHERE id = 1 FOR UPDATE;
+    IF from_format >= to_format THEN RETURN; END IF;
+    PERFORM FROM tarn.nodes WHERE newest_format >= from_format AND newest_format < to_format AND beat > now() - within;
+    IF FOUND THEN RAISE 'a live node does not support format %', to_format USING ERRCODE = 'TF002'; END IF;
+    INSERT INTO tarn.formats (format, release, time) VALUES (to_format, by_release, now());
+    UPDATE tarn.lines SET format = to_format;
+END $$;
+
 -- Returns the first check of write w that fails, or null. The caller holds the line and those
 -- that w fences. ln is the line as the batch has left it so far, which its row is not.
 CREATE FUNCTION tarn.judge_1(ln tarn.lines, w jsonb, leased boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
@@ -146,13 +172,15 @@ BEGIN
 END $$;
 
 -- Judges and stores a batch of writes, and returns their outcomes; or null, if there is no such line.
--- others lists the other lines that they fence, in order of id.
+-- others lists the other lines that they fence, in order of id. The caller supports the formats from oldest to newest.
 -- It needs READ COMMITTED, under which each statement here sees what was committed before it began.
-CREATE FUNCTION tarn.append_1(on_line bigint, from_node text, batch_epoch bigint, resent boolean, others bigint[], writes jsonb)
+CREATE FUNCTION tarn.append_1(on_line bigint, from_node text, batch_epoch bigint, resent boolean, others bigint[], writes jsonb,
+    oldest integer, newest integer)
 RETURNS jsonb LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
     ln       tarn.lines;
     other    bigint;
+    theirs   integer;
     start    bigint;
     earlier  tarn.batches;
     leased   boolean;
@@ -180,8 +208,11 @@ BEGIN
         IF FOUND THEN RAISE 'the outcomes of batch % are no longer kept', batch_epoch; END IF;
     END IF;
 
+    -- This follows the look for an earlier copy, which may have landed before the format changed.
+    IF ln.format NOT BETWEEN oldest AND newest THEN PERFORM tarn.refuse_1(ln.format); END IF;
     FOREACH other IN ARRAY others LOOP
-        PERFORM FROM tarn.lines WHERE id = other FOR UPDATE;
+        SELECT format INTO theirs FROM tarn.lines WHERE id = other FOR UPDATE;
+        IF theirs NOT BETWEEN oldest AND newest THEN PERFORM tarn.refuse_1(theirs); END IF;
     END LOOP;
 
     PERFORM FROM tarn.leases WHERE line = on_line LIMIT 1;

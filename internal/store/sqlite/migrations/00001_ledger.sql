@@ -14,10 +14,18 @@ CREATE TABLE lines (
     sealed      INTEGER NOT NULL DEFAULT 0,
     protected   INTEGER NOT NULL DEFAULT 0,
     horizon     INTEGER NOT NULL DEFAULT 0,
-    epoch       INTEGER NOT NULL DEFAULT 0 -- of the newest lease
+    epoch       INTEGER NOT NULL DEFAULT 0, -- of the newest lease
+    format      INTEGER NOT NULL DEFAULT 1  -- the store's
 ) STRICT;
 CREATE INDEX horizons ON lines (owner, id) WHERE horizon > 0;
 INSERT INTO lines (id, token, commit_id) VALUES (1, 'root', 'root');
+
+-- Each format that the store has been in, and the release that set it.
+CREATE TABLE formats (
+    format  INTEGER PRIMARY KEY,
+    release TEXT    NOT NULL,
+    time_us INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE commits (
     line        INTEGER NOT NULL,
@@ -106,7 +114,9 @@ CREATE TABLE leases (
 CREATE INDEX leases_by_key ON leases (line, parent, name);
 
 CREATE TABLE nodes (
-    id      TEXT    PRIMARY KEY,
-    body    TEXT    NOT NULL,
-    beat_ms INTEGER NOT NULL
+    id            TEXT    PRIMARY KEY,
+    body          TEXT    NOT NULL,
+    beat_ms       INTEGER NOT NULL,
+    oldest_format INTEGER NOT NULL,
+    newest_format INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
