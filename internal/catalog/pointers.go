@@ -24,7 +24,9 @@ type pointer struct {
 	Uses    []string         `json:"uses,omitempty"`   // where else it has files, which others' purges must spare
 	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
 	View    *viewSummary     `json:"view,omitzero"`    // likewise
-	Unknown jsontext.Value   `json:",embed"`
+	// Migrated is the last metadata file that Migrate found the entry and its source to share.
+	Migrated string         `json:"migrated,omitzero"`
+	Unknown  jsontext.Value `json:",embed"`
 }
 
 type viewSummary struct {
@@ -123,7 +125,7 @@ func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, e
 }
 
 func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []string) (version, error) {
-	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Uses: uses, Unknown: base.body.Unknown}
+	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Uses: uses, Migrated: base.body.Migrated, Unknown: base.body.Unknown}
 	body.summarize(doc)
 	claims := body.claims()
 	if slices.Equal(claims, base.body.claims()) {

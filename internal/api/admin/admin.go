@@ -46,6 +46,7 @@ var routes = []route{
 	{"merge", "POST", "catalogs/{catalog}/merge", merge},
 	{"cherry_pick", "POST", "catalogs/{catalog}/cherry-pick", cherryPick},
 	{"revert", "POST", "catalogs/{catalog}/revert", revert},
+	{"migrate", "POST", "catalogs/{catalog}/migrate", migrate},
 }
 
 // defaultCatalog stands in a path for the server's default catalog. No catalog has this name.
