@@ -83,6 +83,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newRevertCommand(g),
 		newCatalogCommand(g),
 		newNodesCommand(g),
+		newUpgradeCommand(g),
 		newVersionCommand(g),
 	)
 	root.InitDefaultCompletionCmd()

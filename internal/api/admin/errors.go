@@ -18,7 +18,7 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrNoCatalog:    {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
 	catalog.ErrNoRef:        {Code: http.StatusNotFound, Type: "NoSuchRefException"},
 	catalog.ErrNoNamespace:  {Code: http.StatusNotFound, Type: "NoSuchNamespaceException"},
-	catalog.ErrNoFile:       {Code: http.StatusNotFound, Type: "NotFoundException"},
+	catalog.ErrNoFile:       {Code: http.StatusNotFound, Type: "NoSuchFileException"},
 	catalog.ErrRefExists:    {Code: http.StatusConflict, Type: "RefAlreadyExistsException"},
 	catalog.ErrStaleHead:    {Code: http.StatusConflict, Type: "StaleHeadException"},
 	catalog.ErrConflict:     {Code: http.StatusConflict, Type: "CommitFailedException"},

@@ -71,3 +71,13 @@ func parseURL(url string, timeout time.Duration) (*pgxpool.Config, error) {
 	}
 	return config, nil
 }
+
+// ForeignConfig reads the URL of a database that is not Tarn's, and may be a standby. Its errors never quote the URL.
+func ForeignConfig(url string, timeout time.Duration) (*pgx.ConnConfig, error) {
+	config, err := parseURL(url, timeout)
+	if err != nil {
+		return nil, err
+	}
+	config.ConnConfig.ValidateConnect = nil
+	return config.ConnConfig, nil
+}
