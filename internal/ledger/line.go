@@ -25,7 +25,7 @@ type line struct {
 	fills  map[store.Key][]*fill
 
 	// confirmed is when the last poll of the line began, by the ledger's clock. On an exclusive
-	// store one is enough, since every commit passes through this node. used is when it was last read.
+	// store one is enough, since every commit but a visitor's passes through this node. used is when it was last read.
 	confirmed, used atomic.Int64
 	// A doubt is a commit of this node's that the cursor may not have passed. A poll
 	// settles those that arose before it began.

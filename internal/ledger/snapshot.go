@@ -35,6 +35,9 @@ func (l *Ledger) BeginWrite(ctx context.Context) context.Context {
 // horizon is the moment before which a read must miss no acknowledged write.
 func (l *Ledger) horizon(ctx context.Context) time.Duration {
 	if l.store.Exclusive() {
+		if visit := l.store.LastVisit(); !visit.IsZero() {
+			return max(0, visit.Sub(l.born)+1)
+		}
 		return 0
 	}
 	arrival, marked := ctx.Value(arrivalKey{l}).(time.Duration)

@@ -12,6 +12,10 @@ import (
 )
 
 var (
+	// ErrNoStore reports a directory or a database that had to hold a store already.
+	ErrNoStore = errors.New("no Tarn store")
+	// ErrOldSchema reports a store that had to be left as it is, and that this release has yet to migrate.
+	ErrOldSchema = errors.New(`it lacks tables that this release needs: run this release's "tarn serve" on it first, or use the older release`)
 	// ErrNoLine reports a line that does not exist.
 	ErrNoLine = errors.New("no such line")
 	// ErrRolledBack marks an Append error after which no write of the batch can
@@ -33,9 +37,14 @@ type Store interface {
 	Leases
 	Nodes
 	Formats
+	Scanner
+	Mender
 
-	// Exclusive reports that no other process can write while this one is open.
+	// Exclusive reports that no other node can use the store while this one is open.
 	Exclusive() bool
+	// LastVisit returns a time before which every commit had landed that another process, such
+	// as a repair, has made by now. It is the zero time if there is none, and costs nearly nothing.
+	LastVisit() time.Time
 	// Close releases the database.
 	Close() error
 }

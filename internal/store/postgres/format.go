@@ -38,11 +38,13 @@ func formatError(err error) *store.FormatError {
 
 // Formats implements store.Store.
 func (s *Store) Formats(ctx context.Context) ([]store.FormatStep, error) {
-	return collect(ctx, s, func(row pgx.CollectableRow) (f store.FormatStep, err error) {
-		err = row.Scan(&f.Format, &f.Release, &f.Time)
-		f.Time = f.Time.UTC()
-		return f, err
-	}, `SELECT format, release, time FROM tarn.formats ORDER BY format`)
+	return collect(ctx, s, scanFormat, `SELECT format, release, time FROM tarn.formats ORDER BY format`)
+}
+
+func scanFormat(row pgx.CollectableRow) (f store.FormatStep, err error) {
+	err = row.Scan(&f.Format, &f.Release, &f.Time)
+	f.Time = f.Time.UTC()
+	return f, err
 }
 
 // Finalize implements store.Store. Commits wait while it runs, and reads do not.

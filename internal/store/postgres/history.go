@@ -25,14 +25,17 @@ func (s *Store) CreateLine(ctx context.Context, o store.Origin, protected bool) 
 	return id, err
 }
 
+const lineColumns = `id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon, format`
+
+func scanLine(row pgx.CollectableRow) (l store.Line, err error) {
+	err = row.Scan(&l.ID, &l.Owner, &l.Parent.Line, &l.Parent.Seq, &l.Parent.ID, &l.Base.Line, &l.Base.Seq, &l.Base.ID,
+		&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon, &l.Format)
+	return l, err
+}
+
 // Lines implements store.Store.
 func (s *Store) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID]store.Line, error) {
-	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (l store.Line, err error) {
-		err = row.Scan(&l.ID, &l.Owner, &l.Parent.Line, &l.Parent.Seq, &l.Parent.ID, &l.Base.Line, &l.Base.Seq, &l.Base.ID,
-			&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon, &l.Format)
-		return l, err
-	}, `SELECT id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon, format
-		FROM tarn.lines WHERE id = ANY ($1) AND `+lineUsable, ids)
+	rows, err := collect(ctx, s, scanLine, `SELECT `+lineColumns+` FROM tarn.lines WHERE id = ANY ($1) AND `+lineUsable, ids)
 	lines := make(map[store.LineID]store.Line, len(rows))
 	for _, l := range rows {
 		lines[l.ID] = l
@@ -53,7 +56,7 @@ func firstPoint(points []store.Point, err error) (store.Point, error) {
 
 // Horizon implements store.Store. Ordering by owner too rules out a walk over all lines by id.
 func (s *Store) Horizon(ctx context.Context, owner store.LineID) (store.Point, error) {
-	return firstPoint(s.points(ctx, `SELECT l.id, l.horizon, (SELECT id FROM tarn.commits WHERE line = l.id AND seq = l.horizon)
+	return firstPoint(s.points(ctx, `SELECT l.id, l.horizon, coalesce((SELECT id FROM tarn.commits WHERE line = l.id AND seq = l.horizon), '')
 		FROM (SELECT * FROM tarn.lines WHERE owner <= $1 AND horizon > 0 ORDER BY owner DESC, id DESC LIMIT 1) l WHERE owner = $1`, owner))
 }
 

@@ -20,7 +20,7 @@ var migrations embed.FS
 // migrate brings the schema up to date. The work is one message, so a node that
 // freezes holds no lock. Nodes that start together queue on an advisory lock, and
 // all but the first then fail on the version's key, look again, and find nothing to do.
-func migrate(ctx context.Context, conn *pgx.Conn) error {
+func migrate(ctx context.Context, conn *pgx.Conn, existing bool) error {
 	for {
 		applied, hasSchema, err := schemaVersion(ctx, conn)
 		if err != nil {
@@ -32,8 +32,13 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 			}
 		}
 		scripts, err := store.PendingMigrations(migrations, applied)
-		if len(scripts) == 0 {
+		switch {
+		case len(scripts) == 0:
 			return err
+		case existing && applied == 0:
+			return store.ErrNoStore
+		case existing:
+			return store.ErrOldSchema
 		}
 		work := []string{`SELECT pg_advisory_xact_lock(1952543342)`}
 		if !hasSchema { // An operator may make the schema for a role that cannot.

@@ -1,6 +1,6 @@
 // Package postgres keeps the ledger in a PostgreSQL database that many nodes share.
 //
-// Invariant: every transaction is sent whole, as one pipeline, and leaves no state
+// Invariant: every transaction that writes is sent whole, as one pipeline, and leaves no state
 // in its session. A frozen node therefore holds no lock, and a pooler may move any
 // transaction to any backend.
 package postgres
@@ -26,6 +26,8 @@ type Options struct {
 	// A large batch gets more of each, in proportion to its size.
 	Timeout time.Duration
 	Logger  *slog.Logger
+	// Existing makes Open fail, where it would make or migrate the schema.
+	Existing bool
 }
 
 // Store implements store.Store.
@@ -61,7 +63,7 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := prepare(ctx, config.ConnConfig); err != nil {
+	if err := prepare(ctx, config.ConnConfig, opts.Existing); err != nil {
 		return nil, fmt.Errorf("open %s: %w", describe(config.ConnConfig), err)
 	}
 	s := &Store{node: uuid.NewString(), timeout: opts.Timeout, log: opts.Logger}
@@ -80,7 +82,7 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 }
 
 // prepare checks the server, migrates it, and fits config to a pooler if there is one.
-func prepare(ctx context.Context, config *pgx.ConnConfig) error {
+func prepare(ctx context.Context, config *pgx.ConnConfig, existing bool) error {
 	first := config.Copy()
 	first.DefaultQueryExecMode = pgx.QueryExecModeExec
 	conn, err := pgx.ConnectConfig(ctx, first)
@@ -109,11 +111,14 @@ func prepare(ctx context.Context, config *pgx.ConnConfig) error {
 	} else if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	return classify(migrate(ctx, conn))
+	return classify(migrate(ctx, conn, existing))
 }
 
 // Exclusive is false: any number of nodes may share the database.
 func (s *Store) Exclusive() bool { return false }
+
+// LastVisit is now: another node may have committed at any time.
+func (s *Store) LastVisit() time.Time { return time.Now() }
 
 // Close ends the calls in flight and closes the connections.
 func (s *Store) Close() error {

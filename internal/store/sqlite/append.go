@@ -54,6 +54,9 @@ func (s *Store) Append(ctx context.Context, line store.LineID, writes []*store.W
 	}
 	b := &batch{ctx: ctx, pool: s.writer, tx: tx, line: line}
 	outcomes := b.run(writes)
+	if b.err == nil {
+		b.err = s.announce()
+	}
 	if b.err != nil {
 		_ = tx.Rollback() // SQLite has often done so already, and COMMIT is never sent.
 		return nil, fmt.Errorf("%w: %w", store.ErrRolledBack, b.err)

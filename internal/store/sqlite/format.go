@@ -31,12 +31,16 @@ func checkFormat(ctx context.Context, q querier, line store.LineID) error {
 
 // Formats implements store.Store.
 func (s *Store) Formats(ctx context.Context) ([]store.FormatStep, error) {
-	return collect(ctx, s.reader, func(rows *sql.Rows) (f store.FormatStep, err error) {
-		var micros int64
-		err = rows.Scan(&f.Format, &f.Release, &micros)
-		f.Time = time.UnixMicro(micros).UTC()
-		return f, err
-	}, `SELECT format, release, time_us FROM formats ORDER BY format`)
+	return collect(ctx, s.reader, scanFormat, selectFormats)
+}
+
+const selectFormats = `SELECT format, release, time_us FROM formats ORDER BY format`
+
+func scanFormat(rows *sql.Rows) (f store.FormatStep, err error) {
+	var micros int64
+	err = rows.Scan(&f.Format, &f.Release, &micros)
+	f.Time = time.UnixMicro(micros).UTC()
+	return f, err
 }
 
 // Finalize implements store.Store.

@@ -22,6 +22,14 @@ func (s *Store) CreateLine(ctx context.Context, o store.Origin, protected bool) 
 	return id, err
 }
 
+const lineColumns = `id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon, format`
+
+func scanLine(rows *sql.Rows) (l store.Line, err error) {
+	err = rows.Scan(&l.ID, &l.Owner, &l.Parent.Line, &l.Parent.Seq, &l.Parent.ID, &l.Base.Line, &l.Base.Seq, &l.Base.ID,
+		&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon, &l.Format)
+	return l, err
+}
+
 // Lines implements store.Store.
 func (s *Store) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID]store.Line, error) {
 	wanted, err := json.Marshal(ids)
@@ -30,13 +38,10 @@ func (s *Store) Lines(ctx context.Context, ids []store.LineID) (map[store.LineID
 	}
 	lines := make(map[store.LineID]store.Line, len(ids))
 	_, err = collect(ctx, s.reader, func(rows *sql.Rows) (none struct{}, err error) {
-		var l store.Line
-		err = rows.Scan(&l.ID, &l.Owner, &l.Parent.Line, &l.Parent.Seq, &l.Parent.ID, &l.Base.Line, &l.Base.Seq, &l.Base.ID,
-			&l.Token, &l.Head.Seq, &l.Head.ID, &l.Sealed, &l.Protected, &l.Horizon, &l.Format)
+		l, err := scanLine(rows)
 		lines[l.ID] = l
 		return none, err
-	}, `SELECT id, owner, parent_line, parent_seq, parent_id, base_line, base_seq, base_id, token, head, commit_id, sealed, protected, horizon, format
-		FROM lines WHERE id IN (SELECT value FROM json_each(?))`, string(wanted))
+	}, `SELECT `+lineColumns+` FROM lines WHERE id IN (SELECT value FROM json_each(?))`, string(wanted))
 	for id, l := range lines {
 		if err == nil && !l.Format.Supported() {
 			return nil, checkFormat(ctx, s.reader.db, id)
@@ -57,10 +62,10 @@ func firstPoint(points []store.Point, err error) (store.Point, error) {
 	return points[0], err
 }
 
-// Horizon implements store.Store.
+// Horizon implements store.Store. It holds even if its commit has been lost.
 func (s *Store) Horizon(ctx context.Context, owner store.LineID) (store.Point, error) {
-	return firstPoint(collect(ctx, s.reader, scanPoint, `SELECT c.line, c.seq, c.id
-		FROM lines l CROSS JOIN commits c ON c.line = l.id AND c.seq = l.horizon
+	return firstPoint(collect(ctx, s.reader, scanPoint, `SELECT l.id, l.horizon, coalesce(c.id, '')
+		FROM lines l LEFT JOIN commits c ON c.line = l.id AND c.seq = l.horizon
 		WHERE l.owner = ? AND l.horizon > 0 ORDER BY l.id DESC LIMIT 1`, owner))
 }
 

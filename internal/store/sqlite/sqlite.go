@@ -1,19 +1,23 @@
 // Package sqlite keeps the ledger in an embedded SQLite database.
 //
-// Invariant: one process holds the directory, and one connection writes. Every
+// Invariant: one process holds the directory, and hears of any other's commits. Every
 // transaction is flushed before it returns (WAL, synchronous=FULL).
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // Registers the driver.
@@ -29,7 +33,9 @@ var migrations embed.FS
 
 // Store implements store.Store.
 type Store struct {
-	lock   *flock.Flock
+	dir    string
+	lock   *flock.Flock // nil for a visitor
+	visits visits
 	writer *pool
 	reader *pool
 }
@@ -42,13 +48,36 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{lock: flock.New(filepath.Join(dir, "tarn.lock"))}
+	s := &Store{dir: dir, lock: flock.New(filepath.Join(dir, "tarn.lock"))}
 	if held, err := s.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", dir, err)
 	} else if !held {
 		return nil, fmt.Errorf("%s is %w", dir, ErrInUse)
 	}
-	file := filepath.Join(dir, "tarn.db")
+	if err := s.visits.watch(dir); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s.open(ctx)
+}
+
+// Visit opens the database in dir beside whoever holds it. It makes and migrates nothing.
+func Visit(ctx context.Context, dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(filepath.Join(dir, databaseFile)); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && info.Size() == 0 {
+		return nil, store.ErrNoStore
+	} else if err != nil {
+		return nil, err
+	}
+	return (&Store{dir: dir}).open(ctx)
+}
+
+const databaseFile = "tarn.db"
+
+func (s *Store) open(ctx context.Context) (*Store, error) {
+	file := filepath.Join(s.dir, databaseFile)
 	if err := s.connect(ctx, file); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", file, err), s.Close())
 	}
@@ -61,7 +90,12 @@ func (s *Store) connect(ctx context.Context, file string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.writer.transact(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx) }); err != nil {
+	if s.Exclusive() {
+		err = s.writer.transact(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx) })
+	} else {
+		err = checkSchema(ctx, s.writer.db)
+	}
+	if err != nil {
 		return err
 	}
 	if err := s.writer.prepare(ctx, appendStatements...); err != nil {
@@ -99,10 +133,28 @@ func migrate(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
-// Exclusive is true: Open holds the directory's lock.
-func (s *Store) Exclusive() bool { return true }
+// checkSchema is migrate for a visitor.
+func checkSchema(ctx context.Context, db *sql.DB) error {
+	var applied int
+	if err := db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&applied); err != nil {
+		return err
+	} else if applied == 0 {
+		return store.ErrNoStore
+	}
+	if scripts, err := store.PendingMigrations(migrations, applied); err != nil || len(scripts) > 0 {
+		return cmp.Or(err, store.ErrOldSchema)
+	}
+	return checkFormat(ctx, db, store.Root)
+}
+
+// Exclusive is true after Open, which holds the directory's lock.
+func (s *Store) Exclusive() bool { return s.lock != nil }
 
 // Close closes the database and frees its directory.
 func (s *Store) Close() error {
-	return errors.Join(s.reader.close(), s.writer.close(), s.lock.Unlock())
+	err := errors.Join(s.reader.close(), s.writer.close())
+	if s.Exclusive() {
+		err = errors.Join(err, s.lock.Unlock())
+	}
+	return err
 }

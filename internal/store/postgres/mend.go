@@ -1,0 +1,56 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+const (
+	rederiveKeys = `INSERT INTO tarn.keys (line, parent, name, seq, dead, kind, id)
+		SELECT e.line, e.parent, e.name, e.seq, e.body IS NULL, e.kind, e.id
+		FROM (SELECT DISTINCT * FROM unnest($2::text[], $3::text[])) k (parent, name), LATERAL (
+			SELECT * FROM tarn.entries WHERE line = $1 AND parent = k.parent AND name = k.name ORDER BY seq DESC LIMIT 1) e`
+	forgetKeys = `DELETE FROM tarn.keys WHERE ctid = ANY (ARRAY (
+		SELECT (SELECT ctid FROM tarn.keys WHERE line = $1 AND parent = k.parent AND name = k.name)
+		FROM unnest($2::text[], $3::text[]) k (parent, name)))`
+	rederiveHead = `UPDATE tarn.lines SET head = newest.seq, commit_id = newest.id
+		FROM (SELECT seq, id FROM tarn.commits WHERE line = $1 ORDER BY seq DESC LIMIT 1) newest
+		WHERE lines.id = $1 AND head <= newest.seq`
+)
+
+// Rederive implements store.Store. As in a commit, the lock is a statement of its own.
+func (s *Store) Rederive(ctx context.Context, line store.LineID, keys []store.Key) error {
+	parents, names := make([]string, len(keys)), make([]string, len(keys))
+	for i, key := range keys {
+		parents[i], names[i] = key.Parent, key.Name
+	}
+	return s.repeatable(ctx, func(ctx context.Context) error {
+		return s.transact(ctx, durable, func(b *pgx.Batch) {
+			b.Queue(`SELECT FROM tarn.lines WHERE id = $1 AND `+storeUsable+` FOR UPDATE`, line)
+			b.Queue(forgetKeys, line, parents, names)
+			b.Queue(rederiveKeys, line, parents, names)
+			b.Queue(`UPDATE tarn.lines SET commit_id = CASE head WHEN 0 THEN token ELSE commit_id END,
+				format = (SELECT format FROM tarn.lines WHERE id = 1) WHERE id = $1`, line)
+			b.Queue(rederiveHead, line)
+		})
+	})
+}
+
+// AddToIndex implements store.Store. A row that a commit adds meanwhile may come twice, which is harmless.
+func (s *Store) AddToIndex(ctx context.Context, index store.Index, rows []store.IndexRow) error {
+	owners, parents, names, values := make([]int64, len(rows)), make([]string, len(rows)), make([]string, len(rows)), make([]string, len(rows))
+	for i, r := range rows {
+		owners[i], parents[i], names[i], values[i] = int64(r.Owner), r.Parent, r.Name, r.Value
+	}
+	table, value := `tarn.`+string(index), indexValue[index]
+	_, err := s.change(ctx, durable, `INSERT INTO `+table+` (owner, parent, name, `+value+`, hash)
+		SELECT DISTINCT r.*, h.hash FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) r (owner, parent, name, value),
+			hashtextextended(r.parent || '/' || r.name, r.owner) h (hash)
+		WHERE `+storeUsable+` AND NOT EXISTS (SELECT FROM `+table+` t
+			WHERE t.`+value+` = r.value AND t.hash = h.hash AND t.owner = r.owner AND t.parent = r.parent AND t.name = r.name OFFSET 0)`,
+		owners, parents, names, values)
+	return err
+}
