@@ -45,8 +45,12 @@ func TestPurgeWaitsForANeighbourThatMovedOnAndOutlivesARestart(t *testing.T) {
 	_, doomed := n.load(orders)
 	_, stale := n.load(other)
 	moveOn := sync.OnceValue(func() error { return errors.Join(rival.set(other, "k", "v"), os.Remove(local(stale.Location))) })
-	n.tap.afterClaimants = func(string) {
-		if err := moveOn(); err != nil {
+	// The job asks for each claim's holders once before it reads them, and once after.
+	asked := map[string]bool{}
+	n.tap.afterClaimants = func(claim string) {
+		if !asked[claim] {
+			asked[claim] = true
+		} else if err := moveOn(); err != nil {
 			t.Error(err)
 		}
 	}
