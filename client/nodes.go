@@ -11,7 +11,8 @@ import (
 type Node struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
-	// State is "serving", "draining" (about to stop) or "lost" (silent). More may be added.
+	// State is "serving", "draining" (about to stop), "lost" (silent) or "fenced" (it does
+	// not support the store's format). More may be added.
 	State string `json:"state"`
 	// Leader marks the node that runs background jobs.
 	Leader  bool   `json:"leader"`
@@ -26,6 +27,9 @@ type Node struct {
 	LagMillis  int64 `json:"lag-ms"`
 	// HeartbeatAgeMillis is the time since the heartbeat, by the database's clock.
 	HeartbeatAgeMillis int64 `json:"heartbeat-age-ms"`
+	// OldestFormat and NewestFormat bound the stored formats that it supports.
+	OldestFormat int `json:"oldest-format"`
+	NewestFormat int `json:"newest-format"`
 }
 
 type nodesReply struct {

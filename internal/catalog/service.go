@@ -58,7 +58,10 @@ func Open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	svc.member.Join(ctx)
+	if err := svc.member.Join(ctx); err != nil {
+		svc.Close()
+		return nil, err
+	}
 	ctx, svc.stop = context.WithCancel(context.WithoutCancel(ctx))
 	svc.background.Go(func() { svc.ledger.Follow(ctx) })
 	svc.background.Go(func() { svc.member.Run(ctx, svc.janitor.lead) })

@@ -1,10 +1,12 @@
 // Package cluster lets the nodes on one store see each other and elect a leader.
 // Nodes never talk to each other, and no commit depends on anything here.
+// It also decides when an upgrade may be finalized.
 package cluster
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -42,7 +44,8 @@ type State string
 const (
 	Serving  State = "serving"
 	Draining State = "draining"
-	Lost     State = "lost" // it crashed, froze, or cannot reach the store
+	Lost     State = "lost"   // it crashed, froze, or cannot reach the store
+	Fenced   State = "fenced" // it does not support the store's format
 )
 
 // Node is a node as of its last heartbeat, whose body is this JSON.
@@ -57,7 +60,12 @@ type Node struct {
 	ID      string        `json:"-"` // new at each start
 	Leader  bool          `json:"-"`
 	Silence time.Duration `json:"-"`
+	// The formats that it supports are columns of their own, which the store itself judges.
+	Oldest store.Format `json:"-"`
+	Newest store.Format `json:"-"`
 }
+
+func (n Node) live() bool { return n.State != Lost && n.State != Fenced }
 
 // Member is this node's part in the cluster.
 type Member struct {
@@ -69,6 +77,7 @@ type Member struct {
 
 	epoch    atomic.Int64
 	draining atomic.Bool
+	fenced   atomic.Bool
 	news     chan struct{} // asks for an early heartbeat
 }
 
@@ -82,6 +91,7 @@ func NewMember(s store.Store, l *ledger.Ledger, id Identity, metrics *telemetry.
 		return age.Seconds()
 	})
 	self := Node{Identity: id, ID: uuid.NewString(), Started: time.Now().UTC().Truncate(time.Millisecond)}
+	self.Oldest, self.Newest = store.OldestFormat, store.NewestFormat
 	return &Member{store: s, ledger: l, self: self, metrics: metrics, log: log, news: make(chan struct{}, 1)}
 }
 
@@ -97,15 +107,30 @@ func (m *Member) describe() Node {
 
 // Join sends the first heartbeat, so that a node is listed by the time that it serves.
 // A node that is alone with its store writes none, and so stays idle when its clients are.
-func (m *Member) Join(ctx context.Context) {
-	if !m.store.Exclusive() {
-		m.beat(ctx)
+// Of a Join and a Finalize that would shut the node out, one fails.
+func (m *Member) Join(ctx context.Context) error {
+	if m.store.Exclusive() {
+		return nil
 	}
+	err := m.send(ctx)
+	if err != nil {
+		_ = m.store.ForgetNode(ctx, m.self.ID) // Failing that, it is listed as lost.
+	}
+	return err
 }
 
+func (m *Member) send(ctx context.Context) error {
+	body, err := json.Marshal(m.describe())
+	if err != nil {
+		return err
+	}
+	return m.store.Beat(ctx, m.self.ID, body)
+}
+
+// beat reports only one kind of failure. Of the others, the silence is the report.
 func (m *Member) beat(ctx context.Context) {
-	if body, err := json.Marshal(m.describe()); err == nil {
-		_ = m.store.Beat(ctx, m.self.ID, body) // The silence is the report.
+	if refusal, ok := errors.AsType[*store.FormatError](m.send(ctx)); ok && !m.fenced.Swap(true) {
+		m.log.Error("this node is fenced, and answers every request with 503", "error", refusal.Error())
 	}
 }
 
@@ -150,6 +175,10 @@ func (m *Member) Nodes(ctx context.Context) ([]Node, error) {
 		self.Leader = true
 		return []Node{self}, nil
 	}
+	current, err := m.format(ctx)
+	if err != nil {
+		return nil, err
+	}
 	records, err := m.store.Nodes(ctx)
 	if err != nil {
 		return nil, err
@@ -161,15 +190,19 @@ func (m *Member) Nodes(ctx context.Context) ([]Node, error) {
 		if err := json.Unmarshal(record.Body, node); err != nil {
 			return nil, err
 		}
-		if node.ID, node.Silence = record.ID, record.Silence; node.Silence > lostAfter {
+		node.ID, node.Silence, node.Oldest, node.Newest = record.ID, record.Silence, record.Oldest, record.Newest
+		switch {
+		case node.Silence > lostAfter:
 			node.State = Lost
-		} else {
+		case current.Format < node.Oldest || current.Format > node.Newest:
+			node.State = Fenced
+		default:
 			newest = max(newest, node.Epoch)
 		}
 	}
 	for i := range nodes {
 		// A deposed leader's last heartbeat still claims the lead, at an older epoch.
-		nodes[i].Leader = newest > 0 && nodes[i].Epoch == newest && nodes[i].State != Lost
+		nodes[i].Leader = newest > 0 && nodes[i].Epoch == newest && nodes[i].live()
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Started.Compare(b.Started)) })
 	return nodes, nil

@@ -21,6 +21,9 @@ func (s *Server) explain(err error) string {
 	if load, ok := errors.AsType[overload](err); ok {
 		return load.Error()
 	}
+	if fenced, ok := errors.AsType[*store.FormatError](err); ok {
+		return fenced.Error()
+	}
 	if s.store.Exclusive() {
 		return err.Error()
 	}
@@ -56,8 +59,9 @@ func (s *Server) severity(r *http.Request, status int, err error) (slog.Level, e
 	if isProbe(r) {
 		usual = slog.LevelDebug
 	}
+	_, fenced := errors.AsType[*store.FormatError](err) // The heartbeat has said so, once.
 	switch {
-	case status < http.StatusInternalServerError, r.Context().Err() != nil, errors.Is(err, errStopping):
+	case fenced, status < http.StatusInternalServerError, r.Context().Err() != nil, errors.Is(err, errStopping):
 		return usual, err
 	case errors.Is(err, catalog.ErrUnknownOutcome): // Each of these may need looking into.
 	case isOverload(err) && !s.overloaded.due():

@@ -32,7 +32,11 @@ func (s *Server) answerProbe(w *recorder, r *http.Request) error {
 			return errStopping
 		}
 		if err := s.ping(); err != nil {
-			http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
+			why := "the store does not answer"
+			if fenced, ok := errors.AsType[*store.FormatError](err); ok {
+				why = fenced.Error()
+			}
+			http.Error(w, why, http.StatusServiceUnavailable)
 			return err
 		}
 	}

@@ -32,6 +32,8 @@ type route struct {
 // A write names its ref in the body, so a ref's slashes never compete with a route's.
 var routes = []route{
 	{"list_nodes", "GET", "nodes", listNodes},
+	{"get_upgrade", "GET", "upgrade", getUpgrade},
+	{"finalize_upgrade", "POST", "finalize-upgrade", finalizeUpgrade},
 	{"get_catalog", "GET", "catalogs/{catalog}", getCatalog},
 	{"configure_catalog", "POST", "catalogs/{catalog}/configure", configure},
 	{"list_refs", "GET", "catalogs/{catalog}/refs", listRefs},
