@@ -1,6 +1,6 @@
 // Package cli is the tarn command.
 //
-// Every command but serve reaches the catalog through package client alone.
+// A command reaches the catalog through package client, unless it opens the store through package server.
 // Results go to stdout, failures to stderr, and nothing that came from a user or
 // a server reaches either with its control characters intact.
 package cli
@@ -84,6 +84,9 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newCatalogCommand(g),
 		newNodesCommand(g),
 		newUpgradeCommand(g),
+		newMigrateCommand(g),
+		newExportCommand(g),
+		newImportCommand(g),
 		newVersionCommand(g),
 	)
 	root.InitDefaultCompletionCmd()

@@ -39,6 +39,7 @@ type Store interface {
 	Formats
 	Scanner
 	Mender
+	Loader
 
 	// Exclusive reports that no other node can use the store while this one is open.
 	Exclusive() bool

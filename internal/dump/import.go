@@ -1,0 +1,51 @@
+package dump
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// Verify reads a dump as Import would, and reports the rows read so far.
+func Verify(ctx context.Context, file io.Reader, progress func(rows int64)) (Summary, error) {
+	r, err := newReader(ctx, file, progress)
+	if err != nil {
+		return Summary{}, err
+	}
+	c := r.contents() // The reader keeps its first error, for End.
+	skip(c.Formats)
+	skip(c.Lines)
+	skip(c.Commits)
+	skip(c.Entries)
+	skip(c.Keys)
+	for _, index := range store.Indexes {
+		skip(c.Index(index))
+	}
+	skip(c.Receipts)
+	skip(c.Jobs)
+	err = c.End()
+	return r.summary, err
+}
+
+func skip[T any](rows iter.Seq2[T, error]) {
+	for range rows { //nolint:revive // Reading them is the work.
+	}
+}
+
+// ErrNotEmpty reports a target that holds a catalog.
+var ErrNotEmpty = errors.New("it already holds a catalog")
+
+// Import loads a dump into an empty store, whole or not at all.
+func Import(ctx context.Context, to store.Store, file io.Reader, progress func(rows int64)) (Summary, error) {
+	r, err := newReader(ctx, file, progress)
+	if err != nil {
+		return Summary{}, err
+	}
+	if err = to.Load(ctx, r.contents()); errors.Is(err, store.ErrNotEmpty) {
+		err = ErrNotEmpty
+	}
+	return r.summary, err
+}
