@@ -15,7 +15,7 @@ import (
 )
 
 // cleanup is the body of a job that deletes files. The job's subject is the
-// table's UUID. Either Purge or Expired is set.
+// table's UUID. One of Purge, Expired and Fileset is set.
 type cleanup struct {
 	Warehouse string   `json:"warehouse"` // of the table's catalog
 	Table     string   `json:"table"`     // for messages
@@ -24,6 +24,8 @@ type cleanup struct {
 	Purge *file `json:"purge,omitzero"`
 	// Expired lists the metadata files that a commit pushed out of a table's log.
 	Expired []string `json:"expired,omitzero"`
+	// Fileset says that Table is a dropped fileset, whose id is the subject, and that all in Dirs is to go.
+	Fileset bool `json:"fileset,omitzero"`
 }
 
 func decodeCleanup(job store.Job) (c cleanup, err error) {
@@ -65,6 +67,12 @@ func (s *Service) clean(ctx context.Context, job store.Job, under store.LeaseID)
 	area, err := s.area(c.Warehouse)
 	if err != nil {
 		return err
+	}
+	if c.Fileset {
+		if err := s.emptyDirs(ctx, area, c); err != nil {
+			return err
+		}
+		return s.ledger.FinishJob(ctx, job.ID, under)
 	}
 	sweep := maintain.Sweep{Area: area, Dirs: c.Dirs, Logger: s.opts.Logger.With("table", c.Table, "job", job.ID)}
 	claims := append(slices.Clip(c.Dirs), twinClaim(job.Subject))

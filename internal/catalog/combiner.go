@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -83,7 +81,10 @@ func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.
 	if err := c.checkHorizon(ctx, theirs); err != nil {
 		return err
 	}
-	return c.stage(ctx, &m)
+	if err := c.stage(ctx, &m); err != nil || len(c.result.Unsettled()) > 0 {
+		return err
+	}
+	return c.stageVersions(ctx, &m, theirs, keys)
 }
 
 // stage watches only the entries that their side changed, so commits to others do not disturb it.
@@ -143,13 +144,20 @@ func giveTwinsTheirOwnIDs(m *threeWay) {
 	for id, row := range m.result {
 		if uses[row.ID] > 1 && m.ours[id] == nil {
 			twin := *row
-			twin.ID = uuid.NewString()
+			twin.ID = newID()
 			m.result[id] = &twin
 		}
 	}
 }
 
 func claimsOf(row store.Row) ([]string, error) {
+	if row.Kind == Fileset {
+		body, err := decodeRow[assetBody](row)
+		if err != nil {
+			return nil, err
+		}
+		return body.Fileset.claims(), nil
+	}
 	if row.Kind != Table && row.Kind != View {
 		return nil, nil
 	}

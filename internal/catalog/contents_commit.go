@@ -39,7 +39,7 @@ type Committed struct {
 // content without an id there. An id therefore comes only from a key that the commit watches, and stays unique.
 func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Operation) (Committed, error) {
 	paths, err := checkOperations(ops)
-	if err != nil {
+	if err = firstError(b.admits(Table), err); err != nil {
 		return Committed{}, err
 	}
 	locks := keys(paths)

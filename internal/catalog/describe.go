@@ -48,6 +48,7 @@ func (b *Branch) Describe(ctx context.Context, d Difference) (Description, error
 	incomplete := cmp.Or(after.unread, before.unread)
 	if incomplete == "" {
 		details.compareFiles(before, after)
+		details.compareAssets(before.asset, after.asset)
 	} else {
 		details.compareSummaries(before, after)
 	}
@@ -62,6 +63,7 @@ type profile struct {
 	outline
 	file    *string
 	summary *iceberg.Summary
+	asset   assetBody
 	unread  string // why outline is empty
 }
 
@@ -73,6 +75,12 @@ func (b *Branch) profile(ctx context.Context, e *Entry) (p profile, err error) {
 		var body namespaceBody
 		err = json.Unmarshal(e.Body, &body)
 		p.Properties = body.Properties
+		return p, err
+	}
+	if isAsset(e.Kind) {
+		var body assetBody
+		err = json.Unmarshal(e.Body, &body)
+		p.Properties, p.asset = body.Properties, body
 		return p, err
 	}
 	if e.Kind != Table && e.Kind != View {

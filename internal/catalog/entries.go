@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -11,7 +12,9 @@ import (
 // getter reads one key, from a snapshot or in a transaction.
 type getter func(context.Context, store.Key) (*ledger.Entry, error)
 
-var missing = map[Kind]Refusal{Namespace: ErrNoNamespace, Table: ErrNoTable, View: ErrNoView}
+var missing = map[Kind]Refusal{
+	Namespace: ErrNoNamespace, Table: ErrNoTable, View: ErrNoView, Fileset: ErrNoFileset, Topic: ErrNoTopic, Model: ErrNoModel,
+}
 
 // find returns the entry of the given kind at path. An impossible name, a missing
 // namespace and an entry of another kind all mean that it does not exist: Java
@@ -23,7 +26,7 @@ func find(ctx context.Context, get getter, kind Kind, path Path) (*ledger.Entry,
 			return entry, err
 		}
 	}
-	return nil, refuse(missing[kind], "%s does not exist: %s", title(kind), path)
+	return nil, refuse(cmp.Or(missing[kind], ErrNoEntry), "%s does not exist: %s", title(kind), path)
 }
 
 // occupant prepares to put a new entry at path: its name must be legal, and its
@@ -113,21 +116,30 @@ func (b *Branch) List(ctx context.Context, kind Kind, namespace Path, page Page)
 	}
 }
 
-// Rename moves a table or a view. It keeps its id and its files.
+// Rename moves any entry but a namespace. It keeps its id and its files.
 func (b *Branch) Rename(ctx context.Context, kind Kind, from, to Path) error {
 	return change(ctx, b, fmt.Sprintf("Rename %s %s to %s", kind, from, to), []Path{from, to}, func(tx *ledger.Tx) error {
-		entry, body, err := findPointer(ctx, tx.Get, kind, from)
-		if err != nil {
-			return err
-		}
-		if taken, err := occupant(ctx, tx, kind, to); err != nil {
-			return err
-		} else if taken != nil {
-			return refuse(ErrExists, "Cannot rename %s to %s. %s already exists", from, to, title(taken.Kind))
-		}
-		moved := entry.Row
-		moved.Key = to.key()
-		tx.Delete(entry.Key)
-		return tx.Put(moved, body, body.claims())
+		return move(ctx, tx, kind, from, to)
 	})
+}
+
+func move(ctx context.Context, tx *ledger.Tx, kind Kind, from, to Path) error {
+	if kind == Namespace {
+		return refuse(ErrUnsupported, "A namespace cannot be renamed")
+	}
+	entry, err := find(ctx, tx.Get, kind, from)
+	if err != nil {
+		return err
+	}
+	if taken, err := occupant(ctx, tx, kind, to); err != nil {
+		return err
+	} else if taken != nil {
+		return refuse(ErrExists, "Cannot rename %s to %s. %s already exists", from, to, title(taken.Kind))
+	}
+	moved := entry.Row
+	moved.Key = to.key()
+	claims, err := claimsOf(moved)
+	tx.Delete(entry.Key)
+	tx.PutRow(moved, claims)
+	return err
 }

@@ -32,6 +32,21 @@ const (
 	ErrNotEmpty     Refusal = "not-empty"
 	ErrConflict     Refusal = "conflict"
 	ErrKeyReused    Refusal = "key-reused"
+	ErrNoMetalake   Refusal = "no-metalake"
+	ErrNoFileset    Refusal = "no-fileset"
+	ErrNoLocation   Refusal = "no-location" // of that name, in a fileset
+	ErrNoTopic      Refusal = "no-topic"
+	ErrNoModel      Refusal = "no-model"
+	ErrNoVersion    Refusal = "no-version"
+	ErrNoLabel      Refusal = "no-label"
+	ErrNoColumn     Refusal = "no-column"
+	ErrNoEntry      Refusal = "no-entry" // of any kind
+	ErrUnsupported  Refusal = "unsupported"
+	ErrInUse        Refusal = "in-use"
+
+	ErrMetalakeDisabled Refusal = "metalake-disabled"
+	ErrCatalogDisabled  Refusal = "catalog-disabled"
+
 	// ErrSnapshotHeld must not make a client delete the snapshot's files.
 	ErrSnapshotHeld Refusal = "snapshot-held"
 )

@@ -56,6 +56,8 @@ func (b *Branch) claim(dirs []string, base, doc document) ([]string, error) {
 	var known []string
 	if base != nil {
 		known = namedLocations(base)
+	} else if err := b.admits(Table); err != nil {
+		return nil, err
 	}
 	for _, location := range namedLocations(doc) {
 		if slices.Contains(known, location) {

@@ -11,7 +11,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
 
-// MaxPropertyBytes bounds the keys and values of one namespace's properties together.
+// MaxPropertyBytes bounds the keys and values of one entry's properties together.
 const MaxPropertyBytes = 1 << 20
 
 // locationProperty says where a namespace's new tables and views go.
@@ -66,11 +66,7 @@ func (b *Branch) withLocation(path Path, properties map[string]string) map[strin
 }
 
 func (b *Branch) checkProperties(before, after map[string]string) error {
-	size := 0
-	for key, value := range after {
-		size += len(key) + len(value)
-	}
-	if size > MaxPropertyBytes {
+	if size := sizeOf(after); size > MaxPropertyBytes {
 		return refuse(ErrInvalid, "A namespace's properties may hold at most %d bytes, and these would hold %d", MaxPropertyBytes, size)
 	}
 	if location, set := after[locationProperty]; set && (location == "" || location != before[locationProperty]) {

@@ -30,15 +30,17 @@ func (s *Service) claimants(ctx context.Context, claims []string) (keys map[stor
 	return keys, count, nil
 }
 
-// neighbours returns the live tables and views, in any catalog, whose claims overlap the given ones.
-func (s *Service) neighbours(ctx context.Context, claims []string) ([]maintain.Neighbour, error) {
+// claimingRows returns what is live, by catalog, at each key that has claimed anything that overlaps claims.
+func (s *Service) claimingRows(ctx context.Context, claims []string) (map[store.LineID]map[store.Key]store.Row, error) {
 	keys, count, err := s.claimants(ctx, claims)
 	for err == nil {
-		var found []maintain.Neighbour
-		if found, err = s.neighboursAt(ctx, keys, claims); err != nil {
-			break
+		found := map[store.LineID]map[store.Key]store.Row{}
+		for control, keys := range keys {
+			if found[control], err = s.liveRows(ctx, control, keys); err != nil {
+				return nil, err
+			}
 		}
-		// A table that was renamed meanwhile was not at its old key, and has claimed a new one.
+		// An entry that was renamed meanwhile was not at its old key, and has claimed a new one.
 		before := count
 		if keys, count, err = s.claimants(ctx, claims); err == nil && count == before {
 			return found, nil
@@ -47,12 +49,14 @@ func (s *Service) neighbours(ctx context.Context, claims []string) ([]maintain.N
 	return nil, err
 }
 
-func (s *Service) neighboursAt(ctx context.Context, keys map[store.LineID][]store.Key, claims []string) (found []maintain.Neighbour, err error) {
-	for control, keys := range keys {
-		rows, err := s.liveRows(ctx, control, keys)
-		if err != nil {
-			return nil, err
-		}
+// neighbours returns the live tables and views, in any catalog, whose claims overlap the given ones.
+// Those of a dropped catalog count, since nobody has purged them.
+func (s *Service) neighbours(ctx context.Context, claims []string) (found []maintain.Neighbour, err error) {
+	live, err := s.claimingRows(ctx, claims)
+	if err != nil {
+		return nil, err
+	}
+	for _, rows := range live {
 		for _, row := range rows {
 			if row.Kind != Table && row.Kind != View {
 				continue

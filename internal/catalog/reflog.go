@@ -39,7 +39,8 @@ type RefEvent struct {
 	Time    time.Time
 	Author  string
 	Message string
-	// Action is create, reset, delete or restore for a ref, and configure for the catalog's settings.
+	// Action is create, reset, delete or restore for a ref, configure for the catalog's settings,
+	// and mark for an owner or a label.
 	Action   string
 	Ref      string
 	Kind     RefKind

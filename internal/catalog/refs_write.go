@@ -228,14 +228,24 @@ func checkHead(kind RefKind, name string, head store.Point, expected string) err
 	return refuse(ErrStaleHead, "%s %s is at %s, not at the expected %s", title(kind), name, commitID(head), expected)
 }
 
-// writeRefs is write for the control line.
+// writeRefs is writeControl for a change to the named ref.
 func writeRefs[T any](ctx context.Context, c Catalog, name string, decide func(*ledger.Tx) (T, error)) (T, error) {
-	req := ledger.Request{Line: c.control, Author: c.author(), Message: fmt.Sprintf("Change ref %s", Path{name})}
+	var keys []store.Key
 	if checkName(name) == nil {
-		req.Keys = []store.Key{refKey(name)}
+		keys = []store.Key{refKey(name)}
 	}
+	return writeControl(ctx, c, fmt.Sprintf("Change ref %s", Path{name}), keys, decide)
+}
+
+// writeControl is write for the control line.
+func writeControl[T any](ctx context.Context, c Catalog, message string, keys []store.Key, decide func(*ledger.Tx) (T, error)) (T, error) {
+	req := ledger.Request{Line: c.control, Author: c.author(), Message: message, Keys: keys}
 	value, _, err := transact(ctx, c, c.control, decide, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
-		return c.svc.ledger.Update(ctx, req, attempt)
+		result, err := c.svc.ledger.Update(ctx, req, attempt)
+		if errors.Is(err, ledger.ErrLineChanged) {
+			err = firstError(c.stillThere(ctx), err)
+		}
+		return result, err
 	})
 	return value, err
 }

@@ -27,7 +27,7 @@ func (s *Service) markWarehouse(body *catalogBody) (*warehouse.Path, error) {
 	if err != nil {
 		return nil, err
 	}
-	body.Marker = ".tarn-" + uuid.NewString()
+	body.Marker = warehouse.MarkerPrefix + uuid.NewString()
 	marker, err := area.Resolve(warehouse.Join(body.Warehouse, body.Marker))
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func treeOf(rows map[store.Key]store.Row) tree {
 	t := make(tree, len(rows))
 	for key, row := range rows {
 		switch {
-		case key == historyKey:
+		case key == historyKey || row.Kind == kindVersion:
 		case row.Kind == Namespace:
 			t[namespaceAt(key)] = &row
 		default:

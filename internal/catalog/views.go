@@ -46,17 +46,21 @@ func (b *Branch) CommitView(ctx context.Context, c Change) (Metadata, error) {
 		return Metadata{}, classify(err)
 	}
 	return b.writeOne(ctx, "Commit to", View, c.Path, func(tx *ledger.Tx) (version, error) {
-		base, err := b.current(ctx, tx, View, c.Path)
-		if err != nil {
-			return version{}, err
-		}
-		before := base.doc.(*iceberg.View)
-		after, err := commit.Apply(before, time.Now())
-		if err != nil || after == before {
-			return base.version, err
-		}
-		return b.advance(tx, base, after)
+		return b.applyViewCommit(ctx, tx, c.Path, commit)
 	})
+}
+
+func (b *Branch) applyViewCommit(ctx context.Context, tx *ledger.Tx, path Path, commit *iceberg.ViewCommit) (version, error) {
+	base, err := b.current(ctx, tx, View, path)
+	if err != nil {
+		return version{}, err
+	}
+	before := base.doc.(*iceberg.View)
+	after, err := commit.Apply(before, time.Now())
+	if err != nil || after == before {
+		return base.version, err
+	}
+	return b.advance(tx, base, after)
 }
 
 // DropView removes a view. Its files stay, so it can be registered again.

@@ -60,6 +60,9 @@ func writeKeys[T any](ctx context.Context, b *Branch, message string, keys []sto
 			if stale = errors.Is(err, ledger.ErrLineChanged); !stale {
 				return result, err
 			}
+			if err := b.stillThere(ctx); err != nil {
+				return ledger.Result{}, err
+			}
 		}
 		return ledger.Result{}, refuse(ErrConflict, "Branch %s was reset again and again during the write; try again", b.rev)
 	})

@@ -82,11 +82,15 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 	if s.catalogs, err = catalog.Open(ctx, s.store, opts); err != nil {
 		return err
 	}
-	main, err := s.catalogs.Branch(ctx, catalog.ParseName(""))
-	if err != nil {
+	main, err := s.catalogs.Info(ctx, catalog.ParseName(""))
+	if _, refused := errors.AsType[*catalog.Error](err); refused {
+		s.Warehouse = opts.Warehouse
+		s.log.Warn("there is no default catalog, so every client must name one", "because", err.Error())
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if s.Warehouse = main.Warehouse(); s.Warehouse != warehouse.Join(opts.Warehouse, catalog.DefaultCatalog) {
+	if s.Warehouse = main.Warehouse; s.Warehouse != warehouse.Join(opts.Warehouse, catalog.DefaultCatalog) {
 		if original := s.copiedFrom(database); original != "" {
 			return fmt.Errorf("%s is a copy of %s, and its tables' files are still there, where a purge would delete them. "+
 				"To use those files all the same, add --warehouse %s", filepath.Dir(database), original, filepath.Join(original, "warehouse"))

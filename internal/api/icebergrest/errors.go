@@ -13,22 +13,25 @@ func badRequest(format string, args ...any) error {
 }
 
 var refusals = map[catalog.Refusal]wire.Error{
-	catalog.ErrInvalid:      {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
-	catalog.ErrNoCatalog:    {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
-	catalog.ErrNoRef:        {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"}, // The ref is part of the warehouse's name.
-	catalog.ErrReadOnly:     {Code: http.StatusBadRequest, Type: "ReadOnlyRefException"},
-	catalog.ErrBelowHorizon: {Code: http.StatusBadRequest, Type: "BadRequestException"},
-	catalog.ErrStaleHead:    {Code: http.StatusConflict, Type: "CommitFailedException"},
-	catalog.ErrRefExists:    {Code: http.StatusConflict, Type: "AlreadyExistsException"},
-	catalog.ErrNoNamespace:  {Code: http.StatusNotFound, Type: "NoSuchNamespaceException"},
-	catalog.ErrNoTable:      {Code: http.StatusNotFound, Type: "NoSuchTableException"},
-	catalog.ErrNoView:       {Code: http.StatusNotFound, Type: "NoSuchViewException"},
-	catalog.ErrNoFile:       {Code: http.StatusNotFound, Type: "NotFoundException"},
-	catalog.ErrExists:       {Code: http.StatusConflict, Type: "AlreadyExistsException"},
-	catalog.ErrNotEmpty:     {Code: http.StatusConflict, Type: "NamespaceNotEmptyException"},
-	catalog.ErrConflict:     {Code: http.StatusConflict, Type: "CommitFailedException"},
-	catalog.ErrSnapshotHeld: {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
-	catalog.ErrKeyReused:    {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
+	catalog.ErrInvalid:          {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
+	catalog.ErrNoCatalog:        {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
+	catalog.ErrNoRef:            {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"}, // The ref is part of the warehouse's name.
+	catalog.ErrReadOnly:         {Code: http.StatusBadRequest, Type: "ReadOnlyRefException"},
+	catalog.ErrBelowHorizon:     {Code: http.StatusBadRequest, Type: "BadRequestException"},
+	catalog.ErrStaleHead:        {Code: http.StatusConflict, Type: "CommitFailedException"},
+	catalog.ErrRefExists:        {Code: http.StatusConflict, Type: "AlreadyExistsException"},
+	catalog.ErrNoNamespace:      {Code: http.StatusNotFound, Type: "NoSuchNamespaceException"},
+	catalog.ErrNoTable:          {Code: http.StatusNotFound, Type: "NoSuchTableException"},
+	catalog.ErrNoView:           {Code: http.StatusNotFound, Type: "NoSuchViewException"},
+	catalog.ErrNoFile:           {Code: http.StatusNotFound, Type: "NotFoundException"},
+	catalog.ErrExists:           {Code: http.StatusConflict, Type: "AlreadyExistsException"},
+	catalog.ErrNotEmpty:         {Code: http.StatusConflict, Type: "NamespaceNotEmptyException"},
+	catalog.ErrConflict:         {Code: http.StatusConflict, Type: "CommitFailedException"},
+	catalog.ErrUnsupported:      {Code: http.StatusBadRequest, Type: "UnsupportedOperationException"},
+	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "ForbiddenException"},
+	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "ForbiddenException"},
+	catalog.ErrSnapshotHeld:     {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
+	catalog.ErrKeyReused:        {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
 }
 
 // translate keeps the protocol's promise that a 4xx means nothing was applied.

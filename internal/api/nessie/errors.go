@@ -85,12 +85,14 @@ var clashTypes = map[catalog.ClashReason]string{
 }
 
 var refusals = map[catalog.Refusal]apiError{
-	catalog.ErrNoCatalog:   {Status: http.StatusNotFound, Code: codeUnknown},
-	catalog.ErrNoRef:       {Status: http.StatusNotFound, Code: codeNoRef},
-	catalog.ErrNoNamespace: {Status: http.StatusNotFound, Code: codeNoNamespace},
-	catalog.ErrRefExists:   {Status: http.StatusConflict, Code: codeRefExists},
-	catalog.ErrExists:      {Status: http.StatusConflict, Code: codeNamespaceExists},
-	catalog.ErrNotEmpty:    {Status: http.StatusConflict, Code: codeNotEmpty},
+	catalog.ErrNoCatalog:        {Status: http.StatusNotFound, Code: codeUnknown},
+	catalog.ErrNoRef:            {Status: http.StatusNotFound, Code: codeNoRef},
+	catalog.ErrNoNamespace:      {Status: http.StatusNotFound, Code: codeNoNamespace},
+	catalog.ErrRefExists:        {Status: http.StatusConflict, Code: codeRefExists},
+	catalog.ErrExists:           {Status: http.StatusConflict, Code: codeNamespaceExists},
+	catalog.ErrMetalakeDisabled: {Status: http.StatusForbidden, Code: "FORBIDDEN"},
+	catalog.ErrCatalogDisabled:  {Status: http.StatusForbidden, Code: "FORBIDDEN"},
+	catalog.ErrNotEmpty:         {Status: http.StatusConflict, Code: codeNotEmpty},
 }
 
 func (h *Handler) translate(err error) *apiError {
