@@ -49,6 +49,9 @@ func (d *dropper) drop(ctx context.Context, row store.Row) error {
 	if d.count++; d.count > MaxDroppedEntries {
 		return refuse(ErrInvalid, "This would drop more than %d entries at once. Drop a part of it first", MaxDroppedEntries)
 	}
+	if !knownOnBranch(row.Kind) {
+		return unknownKind(row)
+	}
 	d.tx.Delete(row.Key)
 	switch row.Kind {
 	case Namespace:

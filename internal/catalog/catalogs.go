@@ -137,7 +137,7 @@ func findCatalog(ctx context.Context, getParent, get getter, name Name) (*ledger
 		return nil, nil, err
 	}
 	entry, err := get(ctx, store.Key{Parent: metalake.ID, Name: name.Catalog})
-	if entry == nil {
+	if entry == nil || entry.Kind != kindCatalog {
 		return nil, nil, firstError(err, noCatalog(name))
 	}
 	body, err := ledger.Decode[catalogBody](entry)

@@ -64,6 +64,9 @@ func (s *Service) dropCatalog(ctx context.Context, tx *ledger.Tx, name Name, row
 }
 
 func (s *Service) contentsOf(ctx context.Context, row store.Row) (ref *refBody, contents ledger.Snapshot, err error) {
+	if !knownRef(row.Kind) {
+		return nil, contents, unknownKind(row)
+	}
 	if ref, err = decodeRow[refBody](row); err != nil {
 		return nil, contents, err
 	}

@@ -28,8 +28,16 @@ type cleanup struct {
 	Fileset bool `json:"fileset,omitzero"`
 }
 
+// errNewerJob reports a job with a field that this release does not know. That field may
+// say what to keep, so the job waits for a leader that knows it.
+var errNewerJob = errors.New("only a newer release of Tarn can do this job")
+
+// decodeCleanup returns what it does know of the job along with errNewerJob.
 func decodeCleanup(job store.Job) (c cleanup, err error) {
-	if err := json.Unmarshal(job.Body, &c); err != nil {
+	if err := json.Unmarshal(job.Body, &c, json.RejectUnknownMembers(true)); errors.Is(err, json.ErrUnknownName) {
+		_ = json.Unmarshal(job.Body, &c)
+		return c, fmt.Errorf("%w: %w", errNewerJob, err)
+	} else if err != nil {
 		return c, fmt.Errorf("job %d is damaged: %w", job.ID, err)
 	}
 	return c, nil
@@ -76,7 +84,7 @@ func (s *Service) clean(ctx context.Context, job store.Job, under store.LeaseID)
 	}
 	sweep := maintain.Sweep{Area: area, Dirs: c.Dirs, Logger: s.opts.Logger.With("table", c.Table, "job", job.ID)}
 	claims := append(slices.Clip(c.Dirs), twinClaim(job.Subject))
-	if sweep.Neighbours, err = s.neighbours(ctx, claims); errors.Is(err, errBranchedNeighbour) {
+	if sweep.Neighbours, err = s.neighbours(ctx, claims); errors.Is(err, errBranchedNeighbour) || errors.Is(err, errNewerNeighbour) {
 		sweep.Logger.Warn("kept a table's files, because " + err.Error())
 		return s.ledger.FinishJob(ctx, job.ID, under)
 	} else if err != nil {

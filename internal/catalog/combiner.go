@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -110,6 +111,9 @@ func (c *combiner) stage(ctx context.Context, m *threeWay) error {
 
 	changed := slices.DeleteFunc(identities(m.ours, m.result), func(id identity) bool { return same(m.ours[id], m.result[id]) })
 	for _, id := range changed { // First, since another entry may take the key.
+		if row := cmp.Or(m.ours[id], m.result[id]); !knownOnBranch(row.Kind) {
+			return unknownKind(*row)
+		}
 		if old := m.ours[id]; old != nil {
 			if c.tx.Delete(old.Key); old.Kind == Namespace && m.result[id] == nil {
 				c.tx.RequireNoNewChild(pathOf(old.Key).asParent())

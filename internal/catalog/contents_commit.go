@@ -177,8 +177,11 @@ func (c *committer) apply(ctx context.Context) (done Committed, err error) {
 		return done, err
 	}
 	if len(c.clashes) == 0 {
-		for _, op := range c.ops {
+		for i, op := range c.ops {
 			if op.Delete {
+				if e := c.now[i]; e != nil && !knownOnBranch(e.Kind) {
+					return done, unknownKind(store.Row{Key: op.Path.key(), Kind: e.Kind})
+				}
 				c.tx.Delete(op.Path.key())
 			}
 		}

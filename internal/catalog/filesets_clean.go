@@ -18,7 +18,7 @@ func doomFiles(tx *ledger.Tx, home string, path Path, id string, f *filesetState
 func (b *Branch) checkNotBeingEmptied(ctx context.Context, dirs []string) error {
 	jobs, err := b.svc.ledger.PendingJobs(ctx)
 	for _, job := range jobs {
-		if c, err := decodeCleanup(job); err == nil && c.Fileset && overlap(c.Dirs, dirs) {
+		if c, err := decodeCleanup(job); (c.Fileset || errors.Is(err, errNewerJob)) && overlap(c.Dirs, dirs) {
 			return refuse(ErrConflict, "The files of fileset %s are being deleted from that location; try again", c.Table)
 		}
 	}
@@ -74,6 +74,9 @@ func (s *Service) checkUnshared(ctx context.Context, dir string) error {
 			return err
 		}
 		for _, row := range rows {
+			if !knownOnBranch(row.Kind) {
+				return errShared
+			}
 			body, err := decodeRow[assetBody](row)
 			if err != nil {
 				return err

@@ -70,7 +70,7 @@ func findLabel(ctx context.Context, getParent, get getter, metalake, name string
 	if checkName(name) == nil {
 		if entry, err := get(ctx, store.Key{Parent: labelsParent(parent.ID), Name: name}); err != nil {
 			return nil, nil, err
-		} else if entry != nil {
+		} else if entry != nil && entry.Kind == kindLabel {
 			body, err := ledger.Decode[labelBody](entry)
 			return entry, body, err
 		}

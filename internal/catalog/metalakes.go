@@ -47,7 +47,7 @@ func findMetalake(ctx context.Context, get getter, name string) (*ledger.Entry, 
 	if plainName(name) {
 		if entry, err := get(ctx, store.Key{Name: name}); err != nil {
 			return nil, nil, err
-		} else if entry != nil {
+		} else if entry != nil && entry.Kind == kindMetalake {
 			body, err := ledger.Decode[metalakeBody](entry)
 			return entry, body, err
 		}
@@ -162,8 +162,10 @@ func (s *Service) DropMetalake(ctx context.Context, name string, force bool) err
 			for row, err := range children(ctx, tx.Snapshot(), parent, "") {
 				switch {
 				case err != nil:
-				case row.Kind != kindCatalog:
+				case row.Kind == kindLabel:
 					tx.Delete(row.Key)
+				case row.Kind != kindCatalog:
+					err = unknownKind(row)
 				case force:
 					err = s.dropCatalog(ctx, tx, Name{name, row.Name}, row, true)
 				default:

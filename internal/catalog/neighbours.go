@@ -14,6 +14,9 @@ import (
 // with several refs. Any of its commits may need them.
 var errBranchedNeighbour = errors.New("a catalog with branches or tags has had a table that may share them")
 
+// errNewerNeighbour reports an entry whose files this release cannot list.
+var errNewerNeighbour = errors.New("an entry of a kind that only a newer release knows may share them")
+
 // claimants returns the keys that have claimed anything that overlaps claims, by catalog, and counts them.
 func (s *Service) claimants(ctx context.Context, claims []string) (keys map[store.LineID][]store.Key, count int, err error) {
 	keys = map[store.LineID][]store.Key{}
@@ -58,7 +61,9 @@ func (s *Service) neighbours(ctx context.Context, claims []string) (found []main
 	}
 	for _, rows := range live {
 		for _, row := range rows {
-			if row.Kind != Table && row.Kind != View {
+			if !knownOnBranch(row.Kind) {
+				return nil, errNewerNeighbour
+			} else if row.Kind != Table && row.Kind != View {
 				continue
 			}
 			body, err := ledger.Decode[pointer](&ledger.Entry{Row: row})

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -59,6 +60,8 @@ func findRef(ctx context.Context, get getter, name string) (*ledger.Entry, *refB
 	}
 	if entry == nil {
 		return nil, nil, refuse(ErrNoRef, "Ref does not exist: %s", Path{name})
+	} else if !knownRef(entry.Kind) {
+		return nil, nil, unknownKind(entry.Row)
 	}
 	body, err := ledger.Decode[refBody](entry)
 	return entry, body, err
@@ -77,11 +80,18 @@ func (c Catalog) Refs(ctx context.Context, kind RefKind, page Page) (refs []Ref,
 	if page.Size == 0 {
 		q.Limit = math.MaxInt32
 	}
-	rows, err := control.List(ctx, q)
-	if err != nil {
-		return nil, false, err
+	var rows []store.Row
+	for full := true; full && len(rows) < q.Limit; {
+		some, err := control.List(ctx, q)
+		if err != nil {
+			return nil, false, err
+		}
+		if full = len(some) == q.Limit; full {
+			q.After = some[len(some)-1].Name
+		}
+		rows = append(rows, slices.DeleteFunc(some, func(row store.Row) bool { return !knownRef(row.Kind) })...)
 	}
-	if more = len(rows) == q.Limit; more {
+	if more = len(rows) >= q.Limit; more {
 		rows = rows[:page.Size]
 	}
 	bodies := make([]*refBody, len(rows))

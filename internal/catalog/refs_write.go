@@ -25,9 +25,9 @@ var errHotHorizon = errors.New("the horizon keeps moving")
 // CreateRef makes a branch or a tag. A catalog's first extra ref switches it to CleanupByTarn.
 func (c Catalog) CreateRef(ctx context.Context, kind RefKind, name string, from Revision) (RefChange, error) {
 	moving := c.followsHead(from, c.defaultBranch)
-	return c.addRef(ctx, "create", name, moving, func(*ledger.Tx) (RefKind, store.Point, error) {
+	return c.addRef(ctx, "create", name, moving, func(*ledger.Tx) (store.Row, store.Point, error) {
 		p, err := c.latest(ctx, from)
-		return kind, p, err
+		return store.Row{Kind: kind}, p, err
 	})
 }
 
@@ -38,26 +38,29 @@ func (c Catalog) followsHead(rev Revision, name string) bool {
 
 // RestoreRef brings back the ref that last had the name, at the commit where it was deleted.
 func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error) {
-	return c.addRef(ctx, "restore", name, false, func(tx *ledger.Tx) (RefKind, store.Point, error) {
+	return c.addRef(ctx, "restore", name, false, func(tx *ledger.Tx) (store.Row, store.Point, error) {
 		entry, err := tx.Snapshot().Last(ctx, refKey(name))
 		if err != nil {
-			return "", store.Point{}, err
+			return store.Row{}, store.Point{}, err
 		} else if entry == nil {
-			return "", store.Point{}, refuse(ErrNoRef, "No ref named %s has been deleted", name)
+			return store.Row{}, store.Point{}, refuse(ErrNoRef, "No ref named %s has been deleted", name)
+		} else if !knownRef(entry.Kind) {
+			return store.Row{}, store.Point{}, unknownKind(entry.Row)
 		}
 		body, err := ledger.Decode[refBody](entry)
 		if err != nil {
-			return "", store.Point{}, err
+			return store.Row{}, store.Point{}, err
 		}
 		heads, err := c.heads(ctx, body)
 		if err != nil {
-			return "", store.Point{}, err
+			return store.Row{}, store.Point{}, err
 		}
-		return entry.Kind, heads[0], nil
+		return entry.Row, heads[0], nil
 	})
 }
 
-func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, start func(*ledger.Tx) (RefKind, store.Point, error)) (RefChange, error) {
+// addRef makes a ref that has the kind of start's row, and whatever this release does not know of its body.
+func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, start func(*ledger.Tx) (store.Row, store.Point, error)) (RefChange, error) {
 	if err := checkRefName(name); err != nil {
 		return RefChange{}, refuse(ErrInvalid, "Invalid ref name %.300q: %v", name, err)
 	}
@@ -85,16 +88,18 @@ func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, s
 				return done, err
 			}
 		}
-		kind, p, err := start(tx)
+		like, p, err := start(tx)
 		if err != nil {
 			return done, err
 		}
+		kind, row := like.Kind, newRow(refKey(name), like.Kind)
+		row.Body = like.Body
 		done.Ref = c.describe(name, kind, p)
 		event := refEvent{Action: action, Ref: name, Kind: kind, New: commitID(p)}
 		if done.Protected {
 			event.Cleanup = CleanupByTarn
 		}
-		return done, errors.Join(c.setRef(ctx, tx, newRow(refKey(name), kind), p, true), event.record(tx))
+		return done, errors.Join(c.setRef(ctx, tx, row, p, true), event.record(tx))
 	}
 	done, err := writeRefs(ctx, c, name, decide)
 	if errors.Is(err, errHotHorizon) {
@@ -125,6 +130,13 @@ func (c Catalog) setRef(ctx context.Context, tx *ledger.Tx, row store.Row, p sto
 		if body.Line, err = tx.Fork(ctx, fork); err != nil {
 			return err
 		}
+	}
+	if row.Body != nil {
+		old, err := decodeRow[refBody](row)
+		if err != nil {
+			return err
+		}
+		body.Unknown = old.Unknown
 	}
 	return tx.Put(row, body, nil)
 }

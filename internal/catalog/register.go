@@ -145,7 +145,9 @@ func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string,
 	}
 	for _, job := range pending {
 		c, err := decodeCleanup(job)
-		if err != nil {
+		if errors.Is(err, errNewerJob) {
+			return refuse(ErrConflict, "Cannot register %s: a newer release of Tarn has work pending on that table's files; try again", source)
+		} else if err != nil {
 			return err
 		}
 		if c.Purge != nil || slices.ContainsFunc(c.Expired, func(location string) bool {
