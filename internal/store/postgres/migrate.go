@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -16,6 +17,10 @@ import (
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// migrationWait bounds a migration's wait for each table. All other use of that table queues behind it,
+// so it gives way to a long reader, such as an export, with store.ErrUnavailable. The node then tries again.
+const migrationWait = 100 * time.Millisecond
 
 // migrate brings the schema up to date. The work is one message, so a node that
 // freezes holds no lock. Nodes that start together queue on an advisory lock, and
@@ -41,6 +46,9 @@ func migrate(ctx context.Context, conn *pgx.Conn, existing bool) error {
 			return store.ErrOldSchema
 		}
 		work := []string{`SELECT pg_advisory_xact_lock(1952543342)`}
+		if applied > 0 {
+			work = append(work, fmt.Sprintf(`SET LOCAL lock_timeout = %d`, migrationWait.Milliseconds()))
+		}
 		if !hasSchema { // An operator may make the schema for a role that cannot.
 			work = append(work, `CREATE SCHEMA tarn`)
 		}
@@ -59,7 +67,7 @@ func migrate(ctx context.Context, conn *pgx.Conn, existing bool) error {
 			return err
 		}
 		if now, _, _ := schemaVersion(ctx, conn); now <= applied {
-			return fmt.Errorf(`set up the "tarn" schema: %w`, err)
+			return fmt.Errorf(`set up the "tarn" schema: %w`, blameLock(err))
 		}
 	}
 }
