@@ -58,7 +58,10 @@ func Open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := svc.member.Join(ctx); err != nil {
+	if err = svc.markImported(ctx); err == nil {
+		err = svc.member.Join(ctx)
+	}
+	if err != nil {
 		svc.Close()
 		return nil, err
 	}

@@ -35,7 +35,38 @@ func (s *Service) markWarehouse(body *catalogBody) (*warehouse.Path, error) {
 	return &marker, marker.Create([]byte(markerText))
 }
 
-func (s *Service) checkShared(ctx context.Context) error {
+func (s *Service) checkShared(ctx context.Context) error { return s.eachShared(ctx, s.findMarker) }
+
+// markImported marks the catalogs that were made on a store of one node, and imported into this one.
+func (s *Service) markImported(ctx context.Context) error {
+	return s.eachShared(ctx, func(name Name, seen *ledger.Entry) error {
+		if body, err := ledger.Decode[catalogBody](seen); err != nil || body.Marker != "" {
+			return s.findMarker(name, seen) // It may be newer than this node's first check.
+		}
+		return changeRoot(ctx, s, "Mark the warehouse of catalog "+name.String(), func(tx *ledger.Tx) error {
+			entry, err := tx.Get(ctx, seen.Key)
+			if entry == nil {
+				return err
+			}
+			body, err := ledger.Decode[catalogBody](entry)
+			if err != nil {
+				return err
+			} else if body.Marker != "" { // Another node came first.
+				return s.findMarker(name, entry)
+			}
+			next := *body
+			marker, err := s.markWarehouse(&next)
+			if err != nil {
+				return fmt.Errorf("mark the warehouse of catalog %s: %w", name, err)
+			}
+			tx.OnAbort(func() { _ = marker.Remove() })
+			return tx.Put(entry.Row, next, nil)
+		})
+	})
+}
+
+// eachShared visits every catalog, unless there can be no other node.
+func (s *Service) eachShared(ctx context.Context, visit func(Name, *ledger.Entry) error) error {
 	root, err := s.ledger.Latest(ctx, store.Root)
 	if err != nil || s.exclusive {
 		return err
@@ -50,7 +81,7 @@ func (s *Service) checkShared(ctx context.Context) error {
 			return err
 		}
 		for _, row := range catalogs {
-			if err := s.findMarker(Name{metalake.Name, row.Name}, &ledger.Entry{Row: row}); err != nil {
+			if err := visit(Name{metalake.Name, row.Name}, &ledger.Entry{Row: row}); err != nil {
 				return err
 			}
 		}
