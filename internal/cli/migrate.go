@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarncatalog/tarn/client"
 	"github.com/tarncatalog/tarn/internal/migrate"
 )
 
@@ -94,7 +95,9 @@ func (s *session) migrate(ctx context.Context, source migrate.Source, dryRun boo
 		return errors.New(err.Error()) // Its kind would bring a hint about Tarn's server.
 	}
 	results, err := migrate.Run(ctx, s.client, listing.Entries, dryRun, func(done, total int) { bar.show("Migrating", int64(done), int64(total)) })
-	if err != nil {
+	if errors.Is(err, client.ErrOutcomeUnknown) {
+		return withHint(err, "Run this again when the server at %s is well: what has been brought stays.", s.server)
+	} else if err != nil {
 		return err
 	}
 	if s.asJSON {

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -42,6 +43,10 @@ func newAccess(ctx context.Context, address string, options map[string]string) (
 		return nil, errors.New("the source's URL must have the form http[s]://host[:port][/path]")
 	}
 	a := &access{origin: origin, headers: http.Header{}}
+	if password, _ := origin.User.Password(); password != "" {
+		a.hide(password)
+		a.hide(basic(origin.User.Username(), password))
+	}
 	for key, value := range options {
 		if name, ok := strings.CutPrefix(key, "header."); ok {
 			a.headers.Set(name, value)
@@ -61,6 +66,7 @@ func newAccess(ctx context.Context, address string, options map[string]string) (
 			id, secret = "", credential
 		}
 		a.hide(secret)
+		a.hide(basic(url.QueryEscape(id), url.QueryEscape(secret)))
 		config := clientcredentials.Config{
 			ClientID: id, ClientSecret: secret, Scopes: strings.Fields(cmp.Or(options["scope"], "catalog")), EndpointParams: url.Values{},
 			TokenURL: cmp.Or(options["oauth2-server-uri"], origin.JoinPath("v1/oauth/tokens").String()),
@@ -122,11 +128,19 @@ func (a *access) sign(req *http.Request) (*http.Request, error) {
 	return req, nil
 }
 
+// basic is a password as an Authorization header carries it.
+func basic(user, password string) string {
+	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+}
+
 func (a *access) hide(secret string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if secret != "" && !slices.Contains(a.secrets, secret) {
-		a.secrets = append(a.secrets, secret, url.QueryEscape(secret))
+		quoted := strconv.Quote(secret)
+		a.secrets = append(a.secrets, secret, url.QueryEscape(secret), quoted[1:len(quoted)-1])
+		// Hiding a short one first would break up a longer one that holds it.
+		slices.SortFunc(a.secrets, func(x, y string) int { return len(y) - len(x) })
 	}
 }
 

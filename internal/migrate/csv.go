@@ -86,7 +86,7 @@ func findHeader(text string) (*header, int, string, error) {
 		} else if h != nil {
 			return h, number, text, nil
 		} else if strings.Contains(line, ".metadata.json") { // Taking a row for a title would lose it.
-			return nil, 0, "", fmt.Errorf("line %d is a row, but no header comes before it; start with: namespace,name,metadata_location", number)
+			return nil, 0, "", fmt.Errorf("line %d is a row, but no header above it names the columns; start with: namespace,name,metadata_location", number)
 		}
 	}
 	return nil, 0, "", errors.New("found no header; start with: namespace,name,metadata_location")

@@ -21,6 +21,9 @@ type restSource struct {
 	listing Listing
 	seen    map[string]bool // namespaces
 	found   func(int)
+	views   bool // it has listed a namespace's
+	// noViews holds the answers that would mean a source without views, by their namespace's place in the listing.
+	noViews map[int]error
 }
 
 func readREST(ctx context.Context, s Source, found func(int)) (Listing, error) {
@@ -32,7 +35,7 @@ func readREST(ctx context.Context, s Source, found func(int)) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	r := &restSource{client: c, access: access, seen: map[string]bool{}, found: found}
+	r := &restSource{client: c, access: access, seen: map[string]bool{}, found: found, noViews: map[int]error{}}
 	top, err := collect(c.ListNamespaces(ctx, nil))
 	if err != nil {
 		return Listing{}, fmt.Errorf("list the source's namespaces: %w%s", access.redact(err), adviceOn(err))
@@ -40,7 +43,24 @@ func readREST(ctx context.Context, s Source, found func(int)) (Listing, error) {
 	for _, ns := range top {
 		r.walk(ctx, ns)
 	}
+	for at, err := range r.noViews {
+		if entry := &r.listing.Entries[at]; !r.views {
+			r.lacks("list views")
+		} else if entry.Fault == nil {
+			entry.Fault = r.failedTo("list views", err)
+		}
+	}
 	return r.listing, ctx.Err()
+}
+
+func (r *restSource) lacks(what string) {
+	if note := "The source cannot " + what + ", so none were brought."; !slices.Contains(r.listing.Notes, note) {
+		r.listing.Notes = append(r.listing.Notes, note)
+	}
+}
+
+func (r *restSource) failedTo(what string, err error) error {
+	return fmt.Errorf("the source failed to %s: %w", what, r.access.redact(err))
 }
 
 func adviceOn(err error) string {
@@ -74,35 +94,39 @@ func (r *restSource) walk(ctx context.Context, ns client.Namespace) {
 	r.seen[pathKey(ns)] = true
 	entry := Entry{Kind: Namespace, Path: ns}
 	// The first failure stands for the namespace. What can be listed is still brought.
-	check := func(what string, optional bool, err error) {
-		note := "The source cannot " + what + ", so none were brought."
-		switch {
-		case optional && unsupported(err):
-			if !slices.Contains(r.listing.Notes, note) {
-				r.listing.Notes = append(r.listing.Notes, note)
-			}
-		case err != nil && entry.Fault == nil:
-			entry.Fault = fmt.Errorf("the source failed to %s: %w", what, r.access.redact(err))
+	check := func(what string, err error) {
+		if err != nil && entry.Fault == nil {
+			entry.Fault = r.failedTo(what, err)
 		}
 	}
 	info, err := r.client.LoadNamespace(ctx, ns)
-	if check("give properties", false, err); err == nil {
+	if check("give properties", err); err == nil {
 		entry.Properties = info.Properties
 	}
-	check("list tables", false, r.add(Table, ns, r.client.ListTables(ctx, ns)))
-	check("list views", true, r.add(View, ns, r.client.ListViews(ctx, ns)))
+	check("list tables", r.add(Table, ns, r.client.ListTables(ctx, ns)))
+	viewsErr := r.add(View, ns, r.client.ListViews(ctx, ns))
+	if r.views = r.views || viewsErr == nil; !unsupported(viewsErr) {
+		check("list views", viewsErr)
+	}
 	children, err := collect(r.client.ListNamespaces(ctx, ns))
-	check("list nested namespaces", true, err)
+	if unsupported(err) {
+		r.lacks(fmt.Sprintf("list namespaces at level %d", len(ns)+1))
+	} else {
+		check("list nested namespaces", err)
+	}
 	for _, child := range children {
 		switch {
 		case len(child) > maxDepth:
-			check("list nested namespaces", false, fmt.Errorf("they nest more than %d deep", maxDepth))
+			check("list nested namespaces", fmt.Errorf("they nest more than %d deep", maxDepth))
 		case len(child) > len(ns) && slices.Equal(child[:len(ns)], ns):
 			r.walk(ctx, child)
 		case !r.seen[pathKey(child)] && !slices.ContainsFunc(children, func(other client.Namespace) bool { return other[0] == ns[0] }):
 			// A flat catalog may answer with the top level again, which has ns in it. This is something else.
-			check("list nested namespaces", false, fmt.Errorf("it lists %q, which cannot be one", child))
+			check("list nested namespaces", fmt.Errorf("it lists %q, which cannot be one", child))
 		}
+	}
+	if unsupported(viewsErr) {
+		r.noViews[len(r.listing.Entries)] = viewsErr
 	}
 	r.listing.Entries = append(r.listing.Entries, entry)
 	r.found(len(r.listing.Entries))

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -38,18 +37,18 @@ func (r Result) Left() bool { return r.Outcome == Conflict || r.Outcome == Faile
 // Run brings the entries to Tarn, parents first, and returns their results in order of path.
 // It fails only if Tarn cannot go on; what it had brought by then stays.
 func Run(ctx context.Context, to *client.Client, entries []Entry, dryRun bool, progress func(done, total int)) ([]Result, error) {
-	entries = withParents(entries)
+	entries = plan(entries)
 	results := make([]Result, len(entries))
-	absent := map[string]bool{}
+	held := map[string]bool{pathKey(nil): true} // the namespaces that Tarn has, or after a real run would have
 	var mu sync.Mutex
 	done := 0
 	for start, end := 0, 0; start < len(entries); start = end {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(workers)
-		for ; end < len(entries) && len(entries[end].Path) == len(entries[start].Path); end++ {
+		for ; end < len(entries) && entries[end].wave() == entries[start].wave(); end++ {
 			entry, result := entries[end], &results[end]
 			group.Go(func() (err error) {
-				*result, err = bring(ctx, to, entry, absent[pathKey(entry.Path[:len(entry.Path)-1])], dryRun)
+				*result, err = bring(ctx, to, entry, held, dryRun)
 				mu.Lock()
 				defer mu.Unlock()
 				done++
@@ -61,8 +60,8 @@ func Run(ctx context.Context, to *client.Client, entries []Entry, dryRun bool, p
 			return nil, err
 		}
 		for _, result := range results[start:end] {
-			if result.Kind == Namespace && result.absent {
-				absent[pathKey(result.Path)] = true
+			if result.Kind == Namespace && !result.absent {
+				held[pathKey(result.Path)] = true
 			}
 		}
 	}
@@ -70,31 +69,11 @@ func Run(ctx context.Context, to *client.Client, entries []Entry, dryRun bool, p
 	return results, nil
 }
 
-// withParents adds the namespaces that exist only because something is in them, and sorts by depth.
-func withParents(entries []Entry) []Entry {
-	listed := map[string]bool{}
-	for _, entry := range entries {
-		if entry.Kind == Namespace {
-			listed[pathKey(entry.Path)] = true
-		}
-	}
-	all := slices.Clone(entries)
-	for _, entry := range entries {
-		for depth := min(len(entry.Path)-1, maxDepth); depth > 0 && !listed[pathKey(entry.Path[:depth])]; depth-- {
-			listed[pathKey(entry.Path[:depth])] = true
-			all = append(all, Entry{Kind: Namespace, Path: entry.Path[:depth]})
-		}
-	}
-	slices.SortFunc(all, func(a, b Entry) int {
-		return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), slices.Compare(a.Path, b.Path), cmp.Compare(a.Kind, b.Kind))
-	})
-	return all
-}
-
-func bring(ctx context.Context, to *client.Client, entry Entry, orphan, dryRun bool) (Result, error) {
+func bring(ctx context.Context, to *client.Client, entry Entry, held map[string]bool, dryRun bool) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
+	orphan := !held[pathKey(entry.Path[:len(entry.Path)-1])]
 	if entry.locate != nil && !orphan {
 		entry.Location, entry.Fault = entry.locate(ctx)
 	}
@@ -107,6 +86,8 @@ func bring(ctx context.Context, to *client.Client, entry Entry, orphan, dryRun b
 	case orphan:
 		return fail("its namespace was not brought")
 	case entry.Kind == Namespace: // Even with a fault, it must hold what the source did list.
+	case held[pathKey(entry.Path)]:
+		return fail("the source has a namespace of this name too, and Tarn cannot hold both")
 	case entry.Fault != nil:
 		return fail(entry.Fault.Error())
 	case entry.Location == "":
