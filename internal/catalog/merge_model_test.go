@@ -14,8 +14,6 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
-	"github.com/tarncatalog/tarn/internal/store/postgres"
-	"github.com/tarncatalog/tarn/test/pgtest"
 )
 
 var (
@@ -27,14 +25,12 @@ func TestHistoriesAgainstModel(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
 		a, b := twoNodes(t)
-		runHistories(t, a, b)
+		runHistories(t, a, b).roundTrip(emptyPostgres, emptySQLite)
 	})
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
-		s, err := postgres.Open(t.Context(), pgtest.Shared(t, 0).NewDatabase(t), postgres.Options{})
-		must(t, err)
-		a, b := twoNodesOn(t, s)
-		runHistories(t, a, b)
+		a, b := twoNodesOn(t, emptyPostgres(t))
+		runHistories(t, a, b).roundTrip(emptySQLite, emptyPostgres)
 	})
 }
 
@@ -50,7 +46,7 @@ type history struct {
 
 var branchNames = []string{"main", "dev", "team/x"}
 
-func runHistories(t *testing.T, a, b *node) {
+func runHistories(t *testing.T, a, b *node) *history {
 	t.Logf("-seed %d", *seed)
 	empty := &modelCommit{id: EmptyCommit, state: state{}}
 	h := &history{t, rand.New(rand.NewPCG(*seed, 0)), [2]*node{a, b}, map[string]*modelCommit{"main": empty}, []*modelCommit{empty}, map[string]int{}}
@@ -59,7 +55,18 @@ func runHistories(t *testing.T, a, b *node) {
 		a.branch(name)
 		h.refs[name] = h.refs["main"]
 	}
-	for range *steps {
+	h.run(*steps)
+	for _, what := range []string{"clean", "refused", "settled", "mended", "raced", "two bases", "revert", "cherry-pick"} {
+		if h.seen[what] == 0 {
+			t.Errorf("no operation was %q: %v", what, h.seen)
+		}
+	}
+	t.Log(h.seen)
+	return h
+}
+
+func (h *history) run(steps int) {
+	for range steps {
 		ref, who := one(h, branchNames), h.IntN(2)
 		switch n := h.IntN(100); {
 		case n < 62:
@@ -74,12 +81,6 @@ func runHistories(t *testing.T, a, b *node) {
 			h.checkPast(one(h, h.commits), one(h, h.commits))
 		}
 	}
-	for _, what := range []string{"clean", "refused", "settled", "mended", "raced", "two bases", "revert", "cherry-pick"} {
-		if h.seen[what] == 0 {
-			t.Errorf("no operation was %q: %v", what, h.seen)
-		}
-	}
-	t.Log(h.seen)
 }
 
 func one[T any](h *history, of []T) T { return of[h.IntN(len(of))] }

@@ -19,6 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/tarncatalog/tarn/internal/cli"
+	"github.com/tarncatalog/tarn/internal/server"
 	"github.com/tarncatalog/tarn/internal/server/servertest"
 )
 
@@ -33,7 +34,9 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Values[testKey{}] = env.T()
 			server := servertest.Start(env.T().(testing.TB))
+			env.Setenv("DATA", server.Data)
 			env.Setenv("TARN_SERVER", server.URL)
 			env.Setenv("ADDRESS", strings.TrimPrefix(server.URL, "http://"))
 			env.Setenv("WAREHOUSE", server.Warehouse)
@@ -45,7 +48,7 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "post": post, "proxy": proxy},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "post": post, "proxy": proxy, "serve": serve},
 	})
 }
 
@@ -110,4 +113,15 @@ func proxy(ts *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "stopped" {
 		server.Close()
 	}
+}
+
+type testKey struct{}
+
+// serve NAME DIR [WAREHOUSE] starts another server, and sets a variable to its URL.
+func serve(ts *testscript.TestScript, _ bool, args []string) {
+	other := servertest.Start(ts.Value(testKey{}).(testing.TB), func(s *server.Settings) {
+		s.Data, s.Warehouse = ts.MkAbs(args[1]), strings.Join(args[2:], "")
+	})
+	ts.Defer(other.Stop)
+	ts.Setenv(args[0], other.URL)
 }

@@ -13,6 +13,7 @@ import (
 // Server is a running server.
 type Server struct {
 	URL       string
+	Data      string // its data directory
 	Warehouse string // the default catalog's location
 	// Stop ends it gracefully. The test's end does so too.
 	Stop func()
@@ -41,5 +42,5 @@ func Start(t testing.TB, adjust ...func(*server.Settings)) *Server {
 		}
 	})
 	t.Cleanup(stop)
-	return &Server{URL: srv.URL, Warehouse: srv.Warehouse, Stop: stop}
+	return &Server{URL: srv.URL, Data: settings.Data, Warehouse: srv.Warehouse, Stop: stop}
 }
