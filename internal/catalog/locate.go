@@ -2,22 +2,33 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// locate returns the entries of a snapshot that have the given ids, in any order.
-func (b *Branch) locate(ctx context.Context, snapshot ledger.Snapshot, ids []string) (rows []store.Row, err error) {
-	wanted := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		wanted[id] = true
-	}
-	_, err = walker{snapshot, func(e *Entry) bool {
-		if wanted[e.ID] {
-			rows = append(rows, store.Row{Key: e.Path.key(), Kind: e.Kind, ID: e.ID, Body: e.Body})
+// locate returns the entries of a snapshot that have the given ids, by id.
+func (c Catalog) locate(ctx context.Context, snapshot ledger.Snapshot, ids []string) (map[string]store.Row, error) {
+	found := make(map[string]store.Row, len(ids))
+	for some := range slices.Chunk(ids, 1000) {
+		terms := make([]string, len(some))
+		for i, id := range some {
+			terms[i] = idTerm(id)
 		}
-		return len(rows) < len(wanted)
-	}}.within(ctx, nil, nil)
-	return rows, err
+		keys, err := c.svc.ledger.TermHolders(ctx, c.control, terms)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := snapshot.GetMany(ctx, keys)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if slices.Contains(some, row.ID) { // Another entry may have taken an old name.
+				found[row.ID] = row
+			}
+		}
+	}
+	return found, nil
 }

@@ -181,7 +181,7 @@ func (b *Branch) Labelled(ctx context.Context, name string) ([]LabelledObject, e
 		return nil, err
 	}
 	var objects []LabelledObject
-	for _, row := range append(rows, *b.entry) {
+	for _, row := range append(slices.Collect(maps.Values(rows)), *b.entry) {
 		some, err := b.labelledIn(ctx, control, row, label.id)
 		if err != nil {
 			return nil, err

@@ -21,6 +21,7 @@ type document interface {
 	UUID() string
 	Location() string
 	Property(key string) string
+	Schema() []byte
 }
 
 func parseDocument(kind Kind, content []byte) (document, error) {

@@ -24,6 +24,7 @@ type pointer struct {
 	Uses    []string         `json:"uses,omitempty"`   // where else it has files, which others' purges must spare
 	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
 	View    *viewSummary     `json:"view,omitzero"`    // likewise
+	Text    *searchText      `json:"text,omitzero"`    // likewise
 	// Migrated is the last metadata file that Migrate found the entry and its source to share.
 	Migrated string         `json:"migrated,omitzero"`
 	Unknown  jsontext.Value `json:",embed"`
@@ -127,6 +128,9 @@ func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, e
 func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []string) (version, error) {
 	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Uses: uses, Migrated: base.body.Migrated, Unknown: base.body.Unknown}
 	body.summarize(doc)
+	if body.Text = base.body.Text; body.Text == nil || base.doc == nil || !sameText(base.doc, doc) {
+		body.Text = textOf(doc)
+	}
 	claims := body.claims()
 	if slices.Equal(claims, base.body.claims()) {
 		claims = nil

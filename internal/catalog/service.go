@@ -79,7 +79,7 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	if opts.Ledger.Metrics == nil {
 		opts.Ledger.Metrics = telemetry.NewMetrics()
 	}
-	opts.Ledger.Node = opts.Node.Name
+	opts.Ledger.Node, opts.Ledger.Terms = opts.Node.Name, newTerms
 	svc := &Service{opts: opts, exclusive: s.Exclusive(), ledger: ledger.New(s, opts.Ledger), metadata: newMetadataCache(), stop: func() {}}
 	svc.hints = otter.Must(&otter.Options[lineHint, [3]store.LineID]{MaximumSize: 10_000})
 	svc.janitor = janitor{svc}

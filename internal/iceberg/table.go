@@ -57,6 +57,9 @@ func (t *Table) FormatVersion() int { return t.formatVersion }
 // Property returns a table property, or "" if it is not set.
 func (t *Table) Property(key string) string { return t.properties.values[key] }
 
+// Schema returns the current schema, as JSON. The caller must not modify it.
+func (t *Table) Schema() []byte { return find(t.schemas, t.schemaID).raw }
+
 // PreviousFiles returns the files in the metadata log, oldest first.
 func (t *Table) PreviousFiles() []string {
 	files := make([]string, len(t.metadataLog))

@@ -47,6 +47,9 @@ func (v *View) VersionID() int { return v.versionID }
 // SchemaID returns the id of the current version's schema.
 func (v *View) SchemaID() int { return find(v.versions, v.versionID).schemaID }
 
+// Schema returns the current version's schema, as JSON. The caller must not modify it.
+func (v *View) Schema() []byte { return find(v.schemas, v.SchemaID()).raw }
+
 // ParseView reads a metadata file, and refuses one that Java could not use.
 // The caller must not modify data afterwards.
 func ParseView(data []byte) (*View, error) {

@@ -44,6 +44,28 @@ func TestLoserIsNotStarved(t *testing.T) {
 	}
 }
 
+// The rival would always find a name that the slow write has not seen.
+func TestLoserToNewChildrenIsNotStarved(t *testing.T) {
+	s := openStore(t)
+	slow, rival := newNode(t, s, true), impatient(t, s)
+	add := func(parent, name string) error {
+		return rival.update(func(tx *Tx) error { return tx.Put(store.Row{Key: store.Key{Parent: parent, Name: name}}, 1, nil) })
+	}
+	attempts := 0
+	must(t, slow.update(func(tx *Tx) error {
+		tx.RequireNoNewChild("p")
+		must(t, increment(t.Context(), tx, "n"))
+		if attempts++; attempts == 1 {
+			return add("p", "first")
+		}
+		wantLoss(t, add("p", "second"), store.Unleased, 1)
+		return add("unrelated", "second")
+	}))
+	if must(t, add("p", "third")); attempts != 2 {
+		t.Errorf("the write took %d attempts", attempts)
+	}
+}
+
 func TestRefusalFreesTheLease(t *testing.T) {
 	s := openStore(t)
 	slow, rival := newNode(t, s, true, Options{SQLLocks: true}), impatient(t, s)

@@ -63,6 +63,9 @@ type Options struct {
 	LeaseTTL time.Duration
 	// Node names this node as the holder of its leases.
 	Node string
+	// Terms returns what a search may find the row after by, and may leave out what holds for before,
+	// which was at the same key and may be dead.
+	Terms func(before, after store.Row) []string
 	// CacheBytes bounds the cache of entries.
 	CacheBytes uint64
 	Metrics    *telemetry.Metrics

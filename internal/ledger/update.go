@@ -103,8 +103,17 @@ type loss struct {
 
 func (tx *Tx) lostOn(check store.Check) *loss {
 	lost := &loss{check: check}
+	emptied := map[string]bool{}
 	for _, c := range tx.write.Checks {
-		if c.Kind == store.Unchanged {
+		if c.Kind == store.Empty {
+			// A newcomer's name cannot be known. It loses to the first key, and then queues behind the second.
+			children := store.Children(c.Key.Parent)
+			above := children.Ancestors()
+			lost.keys, emptied[c.Key.Parent] = append(append(lost.keys, children), above[max(0, len(above)-1):]...), true
+		}
+	}
+	for _, c := range tx.write.Checks {
+		if c.Kind == store.Unchanged && !emptied[c.Key.Parent] {
 			lost.keys = append(lost.keys, c.Key)
 		}
 	}
@@ -130,6 +139,9 @@ func attempt(ctx context.Context, snapshot Snapshot, req Request, lease *lock.Le
 	}()
 	endDecision := telemetry.Span(ctx, "decide")
 	err = decide(tx)
+	if err == nil {
+		err = tx.addTerms(ctx)
+	}
 	endDecision()
 	if err != nil {
 		if stale, ok := errors.AsType[*ConflictError](err); ok {

@@ -26,6 +26,9 @@ type Key struct {
 // Separator joins the levels of a parent. No name holds it.
 const Separator = "\x1f"
 
+// Children stands, in a lease, for every key under a parent. No entry has an empty name.
+func Children(parent string) Key { return Key{Parent: parent} }
+
 // Ancestors returns the keys of the entries that hold k, from the top down.
 func (k Key) Ancestors() []Key {
 	if k.Parent == "" {
@@ -98,6 +101,13 @@ type Query struct {
 	Kind   Kind   // empty for every kind
 	After  string // only names above this one
 	Limit  int    // at least 1
+}
+
+// TermQuery selects a page of one owner's terms.
+type TermQuery struct {
+	After IndexRow // only rows above this one, of its owner
+	Below string   // only terms below this one
+	Limit int      // at least 1
 }
 
 // Claimant is a key that has claimed a directory, on any line of one owner.

@@ -61,11 +61,14 @@ type LineRow struct {
 // Index names a derived table that leads from a value to the keys that have ever had it.
 type Index string
 
-// Claims leads from a directory to its claimants.
-const Claims Index = "claims"
+// The indexes.
+const (
+	Claims Index = "claims" // from a directory to its claimants
+	Terms  Index = "terms"  // from a word, or an id, to the entries that it finds
+)
 
 // Indexes lists every Index.
-var Indexes = []Index{Claims}
+var Indexes = []Index{Claims, Terms}
 
 // IndexRow says that an entry at Key, on some line of Owner, has had Value.
 type IndexRow struct {

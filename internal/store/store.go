@@ -70,6 +70,10 @@ type Entries interface {
 	// Claimants returns each key, in any catalog, under which an entry has ever claimed
 	// dir, a directory above it or one below it. dir ends in a slash.
 	Claimants(ctx context.Context, dir string) ([]Claimant, error)
+	// ListTerms returns the rows of Terms that match q, in bytewise order of term and key. One may come twice.
+	ListTerms(ctx context.Context, q TermQuery) ([]IndexRow, error)
+	// TermHolders returns each key under which an entry, on any line of owner, has ever had one of the terms.
+	TermHolders(ctx context.Context, owner LineID, terms []string) ([]Key, error)
 }
 
 // Receipts reads the receipts that writes have stored.

@@ -49,6 +49,8 @@ type Change struct {
 	// Claims adds directories in which the entry may have files; each ends in a slash.
 	// A claim outlives its entry, because older commits still hold that.
 	Claims []string
+	// Terms adds what a search may find the entry by, each once. They too outlive it.
+	Terms []string
 }
 
 // CheckKind is a way in which a write depends on what it read.
@@ -78,7 +80,7 @@ const (
 	// LeaseLive holds if the write has no lease, or one that has not expired.
 	LeaseLive
 	// Unleased holds if no live lease that is earlier than the write's own takes
-	// Key, which the write changes, exclusively.
+	// Key, which the write changes, or all of its siblings, exclusively.
 	Unleased
 )
 

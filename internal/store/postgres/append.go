@@ -34,7 +34,7 @@ func (s *Store) limitFor(writes []*store.Write, bytes int) time.Duration {
 	for _, w := range writes {
 		rows += 1 + len(w.Checks) + len(w.Changes) + len(w.Fences) + len(w.Jobs)
 		for _, c := range w.Changes {
-			rows += len(c.Claims)
+			rows += len(c.Claims) + len(c.Terms)
 		}
 	}
 	return s.timeout + time.Duration(float64(s.timeout)*(float64(rows)/rowsPerTimeout+float64(bytes)/bytesPerTimeout))

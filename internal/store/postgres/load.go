@@ -130,7 +130,7 @@ func load[T any](l *loading, table, columns string, rows iter.Seq2[T, error], va
 	l.err = cmp.Or(unread, err)
 }
 
-// loadIndex cannot use COPY, because the database works out each row's hash.
+// loadIndex cannot use COPY, because the database works out a claim's hash.
 func (l *loading) loadIndex(index store.Index, rows iter.Seq2[store.IndexRow, error]) {
 	if l.err != nil {
 		return
@@ -138,9 +138,7 @@ func (l *loading) loadIndex(index store.Index, rows iter.Seq2[store.IndexRow, er
 	var owners []int64
 	var parents, names, values []string
 	send := func() error {
-		_, err := l.conn.Exec(l.ctx, `INSERT INTO tarn.`+string(index)+` (owner, parent, name, `+indexValue[index]+`, hash)
-			SELECT *, hashtextextended(parent || '/' || name, owner)
-			FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) r (owner, parent, name, value)`, owners, parents, names, values)
+		_, err := l.conn.Exec(l.ctx, insertIntoIndex(index, `SELECT * FROM `+indexRows), owners, parents, names, values)
 		owners, parents, names, values = nil, nil, nil, nil
 		return err
 	}

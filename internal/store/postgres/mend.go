@@ -45,12 +45,7 @@ func (s *Store) AddToIndex(ctx context.Context, index store.Index, rows []store.
 	for i, r := range rows {
 		owners[i], parents[i], names[i], values[i] = int64(r.Owner), r.Parent, r.Name, r.Value
 	}
-	table, value := `tarn.`+string(index), indexValue[index]
-	_, err := s.change(ctx, durable, `INSERT INTO `+table+` (owner, parent, name, `+value+`, hash)
-		SELECT DISTINCT r.*, h.hash FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) r (owner, parent, name, value),
-			hashtextextended(r.parent || '/' || r.name, r.owner) h (hash)
-		WHERE `+storeUsable+` AND NOT EXISTS (SELECT FROM `+table+` t
-			WHERE t.`+value+` = r.value AND t.hash = h.hash AND t.owner = r.owner AND t.parent = r.parent AND t.name = r.name OFFSET 0)`,
-		owners, parents, names, values)
+	_, err := s.change(ctx, durable, insertIntoIndex(index, `SELECT DISTINCT * FROM `+indexRows)+`
+		WHERE `+storeUsable+` AND NOT `+alreadyIndexed(index), owners, parents, names, values)
 	return err
 }

@@ -28,6 +28,7 @@ const fill = `WITH k AS (
 		SELECT CASE WHEN i > $1 THEN i ELSE 1 END, '', '', (i > $1)::int FROM generate_series(1, $1 + $1 / 10) i
 	), keys AS (INSERT INTO tarn.keys SELECT 2, parent, name, 2 * $1 + i, dead, 'table', name FROM k
 	), claims AS (INSERT INTO tarn.claims SELECT 1, parent, name, dir, i FROM k, unnest(ARRAY['s3://b/' || name || '/', 's3://shared/']) dir WHERE NOT dead
+	), terms AS (INSERT INTO tarn.terms SELECT 1, parent, name, term FROM k, unnest(ARRAY[name, 'common']) term
 	), receipts AS (INSERT INTO tarn.receipts SELECT 'scope', name, '', '{}', 0, now() FROM k WHERE NOT dead
 	), jobs AS (INSERT INTO tarn.jobs (subject, body, done) SELECT name, '{}', true FROM k WHERE NOT dead
 	), leases AS (INSERT INTO tarn.leases SELECT md5(name), 2, parent, name, true, 0, '', now() FROM k WHERE NOT dead
@@ -73,6 +74,10 @@ func everyQuery(t *testing.T, s *Store, line store.LineID, at store.Seq, each fu
 	each("Merged", func() error { return only(s.Merged(ctx, line, 0, at)) })
 	each("Written", func() error { return only(s.Written(ctx, line, at/2, at/2+5)) })
 	each("Claimants", func() error { return only(s.Claimants(ctx, "s3://b/t005000/data/")) })
+	each("ListTerms", func() error {
+		return only(s.ListTerms(ctx, store.TermQuery{After: store.IndexRow{Owner: 1, Value: "common", Key: key}, Below: "d", Limit: 5}))
+	})
+	each("TermHolders", func() error { return only(s.TermHolders(ctx, 1, []string{key.Name, "none"})) })
 	each("Receipt", func() error { return only(s.Receipt(ctx, "scope", key.Name)) })
 	each("JobsOn", func() error { return only(s.JobsOn(ctx, key.Name)) })
 	each("PendingJobs", func() error { return only(s.PendingJobs(ctx)) })
@@ -84,6 +89,7 @@ func everyQuery(t *testing.T, s *Store, line store.LineID, at store.Seq, each fu
 	w := write(put(key.Parent, uuid.NewString()))
 	w.Base, w.Lease, w.Receipt = store.Head{Seq: at / 2, ID: fmt.Sprint(at / 2)}, lease.ID, receipt(w.Header.ID)
 	w.Changes[0].Claims, w.Jobs = []string{"s3://shared/"}, []store.Job{{Subject: w.Header.ID, Body: []byte(`{}`)}}
+	w.Changes[0].Terms = []string{"common", "rare"}
 	if at == 0 {
 		w.Base = store.Head{}
 	}

@@ -132,16 +132,3 @@ func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q sto
 	}
 	return collect(ctx, s, scanRow, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
 }
-
-// Claimants implements store.Store.
-func (s *Store) Claimants(ctx context.Context, dir string) ([]store.Claimant, error) {
-	// "0" follows "/", so the range holds exactly the strings that start with dir.
-	end := dir[:len(dir)-1] + "0"
-	return collect(ctx, s, func(row pgx.CollectableRow) (c store.Claimant, err error) {
-		err = row.Scan(&c.Owner, &c.Key.Parent, &c.Key.Name)
-		return c, err
-	}, `SELECT owner, parent, name FROM tarn.claims WHERE dir >= $1 AND dir < $2
-		UNION
-		SELECT owner, parent, name FROM tarn.claims WHERE dir = ANY ($3)
-		ORDER BY owner, parent, name`, dir, end, store.DirsAbove(dir))
-}

@@ -19,9 +19,6 @@ const (
 	largeValue   = 8 << 10
 )
 
-// indexValue names the column that holds each index's values. The table has the index's name.
-var indexValue = map[store.Index]string{store.Claims: "dir"}
-
 // beginScan lifts the role's limits for this transaction. Its cursors are read to the end, and are planned so.
 const beginScan = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 	SELECT set_config(name, '0', true) FROM pg_settings

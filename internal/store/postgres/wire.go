@@ -73,6 +73,7 @@ type wireChange struct {
 	Creator string     `json:"creator"`
 	Body    *string    `json:"body,omitzero"`
 	Claims  []string   `json:"claims,omitempty"`
+	Terms   []string   `json:"terms,omitempty"`
 }
 
 type wireReceipt struct {
@@ -121,7 +122,7 @@ func encodeWrites(writes []*store.Write) ([]byte, error) {
 			out.Checks = append(out.Checks, wireCheck{checkNames[c.Kind], c.Key.Parent, c.Key.Name, c.ID, c.Job})
 		}
 		for _, c := range w.Changes {
-			change := wireChange{c.Parent, c.Name, c.Kind, c.ID, c.Creator, new(string(c.Body)), c.Claims}
+			change := wireChange{c.Parent, c.Name, c.Kind, c.ID, c.Creator, new(string(c.Body)), c.Claims, c.Terms}
 			if c.Dead {
 				change.Body = nil
 			}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -25,7 +27,7 @@ const (
 	commitExists = `SELECT EXISTS (SELECT 1 FROM commits WHERE line = ? AND seq = ? AND id = ?)`
 	lineLeased   = `SELECT EXISTS (SELECT 1 FROM leases WHERE line = ?)`
 	leaseLive    = `SELECT EXISTS (SELECT 1 FROM leases WHERE id = ? AND expires_ms > ` + now + `)`
-	keyLeased    = `SELECT EXISTS (SELECT 1 FROM leases l WHERE line = ? AND parent = ? AND name = ? AND exclusive
+	keyLeased    = `SELECT EXISTS (SELECT 1 FROM leases l WHERE line = ? AND parent = ? AND name IN (?, '') AND exclusive
 		AND expires_ms > ` + now + ` AND NOT EXISTS (SELECT 1 FROM leases WHERE id = ? AND epoch <= l.epoch))`
 
 	insertCommit = `INSERT INTO commits (line, seq, id, author, time_us, message, merged_line, merged_seq, merged_id, details, size)
@@ -34,6 +36,7 @@ const (
 	upsertKey   = `INSERT INTO keys (line, parent, name, seq, dead, kind, id) VALUES (?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET seq = excluded.seq, dead = excluded.dead, kind = excluded.kind, id = excluded.id`
 	insertClaim   = `INSERT OR IGNORE INTO claims (owner, parent, name, dir) VALUES (?, ?, ?, ?)`
+	insertTerms   = `INSERT OR IGNORE INTO terms (owner, parent, name, term) SELECT ?, ?, ?, value FROM json_each(?)`
 	insertReceipt = `INSERT INTO receipts (scope, key, fingerprint, result, seq, time_us) VALUES (?, ?, ?, ?, ?, ?)`
 	insertJob     = `INSERT INTO jobs (subject, body) VALUES (?, ?) RETURNING id`
 )
@@ -41,7 +44,7 @@ const (
 var appendStatements = []string{
 	selectLine, updateHead, raiseHorizon, fenceHolds, applyFence, keyWritten, keyReplaced, childExists, jobAdded, receiptTaken,
 	commitExists, lineLeased, leaseLive, keyLeased, deleteLease,
-	insertCommit, insertEntry, upsertKey, insertClaim, insertReceipt, insertJob,
+	insertCommit, insertEntry, upsertKey, insertClaim, insertTerms, insertReceipt, insertJob,
 }
 
 // Append implements store.Store. The database's one write lock stands for the line's.
@@ -186,6 +189,11 @@ func (b *batch) insert(w *store.Write) (out store.Outcome) {
 		b.exec(upsertKey, b.line, c.Parent, c.Name, out.Seq, c.Dead, c.Kind, c.ID)
 		for _, dir := range c.Claims {
 			b.exec(insertClaim, b.owner, c.Parent, c.Name, dir)
+		}
+		if len(c.Terms) > 0 && b.err == nil {
+			var terms []byte
+			terms, b.err = json.Marshal(c.Terms)
+			b.exec(insertTerms, b.owner, c.Parent, c.Name, string(terms))
 		}
 	}
 	for _, f := range w.Fences {

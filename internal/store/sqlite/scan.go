@@ -10,7 +10,7 @@ import (
 )
 
 // indexValue names the column that holds each index's values. The table has the index's name.
-var indexValue = map[store.Index]string{store.Claims: "dir"}
+var indexValue = map[store.Index]string{store.Claims: "dir", store.Terms: "term"}
 
 // Scan implements store.Store. A reader of the write-ahead log holds up no writer, but the log grows until it is done.
 func (s *Store) Scan(ctx context.Context, read func(store.Scan) error) error {

@@ -82,6 +82,15 @@ func leasesHonoured(f *fixture) {
 	), []store.Outcome{blocked, {Seq: 1}, blocked, {Seq: 2}, {Failed: &store.Check{Kind: store.LeaseLive}}, blocked, {Seq: 3}, {Seq: 4}})
 }
 
+func leasedChildren(f *fixture) {
+	f.queue("holder", exclusive(store.Children(child.Parent)))
+	f.equal("outcomes", f.append(
+		under("", put(child, "t", 1)),
+		under("", put(parent, "ns", 1), put(key("other", child.Name), "u", 1)),
+		under("holder", put(child, "t", 1)),
+	), []store.Outcome{{Failed: &store.Check{Kind: store.Unleased, Key: child}}, {Seq: 1}, {Seq: 2}})
+}
+
 func leaseExpiry(f *fixture) {
 	w := write(start, nil, put(parent, "ns", 1))
 	w.Jobs = []store.Job{{Subject: "t", Body: []byte(`{}`)}}

@@ -41,6 +41,8 @@ func Run(t *testing.T, database Database) {
 		"a receipt's key is taken once":                    receipts,
 		"old receipts are pruned":                          pruning,
 		"claims find overlapping entries":                  claims,
+		"terms are paged in order, and looked up":          terms,
+		"a lease can cover all of a parent's children":     leasedChildren,
 		"jobs last until they are finished":                jobs,
 		"a line keeps its origin":                          origins,
 		"an empty line is known by its token":              tokens,

@@ -87,6 +87,16 @@ CREATE TABLE tarn.claims (
 CREATE INDEX claims_by_dir ON tarn.claims (dir, hash);
 ALTER TABLE tarn.claims REPLICA IDENTITY FULL;
 
+-- Derived: the words and the ids that the entries at each key of a catalog have ever had. A row may come twice, as a claim may.
+CREATE TABLE tarn.terms (
+    owner  bigint           NOT NULL,
+    parent text COLLATE "C" NOT NULL,
+    name   text COLLATE "C" NOT NULL,
+    term   text COLLATE "C" NOT NULL
+);
+CREATE INDEX terms_in_order ON tarn.terms (owner, term, parent, name);
+ALTER TABLE tarn.terms REPLICA IDENTITY FULL;
+
 CREATE TABLE tarn.receipts (
     scope       text COLLATE "C" NOT NULL,
     key         text COLLATE "C" NOT NULL,

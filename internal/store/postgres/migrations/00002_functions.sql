@@ -56,6 +56,7 @@ DECLARE
     fenced    tarn.lines;
     own_epoch bigint;
     c         jsonb;
+    wanted    text;
     broken    boolean;
 BEGIN
     IF NOT (base = ln.head AND base_id = ln.commit_id OR base = 0 AND base_id IN ('', ln.token)) THEN
@@ -84,11 +85,13 @@ BEGIN
         changes := changes || (w->'later');
         FOR i IN 0 .. jsonb_array_length(changes) - 1 LOOP
             c := changes->i;
-            PERFORM FROM tarn.leases WHERE line = on_line AND parent = c->>'parent' AND name = c->>'name'
-                AND exclusive AND expires > clock_timestamp() AND (own_epoch IS NULL OR epoch < own_epoch) LIMIT 1;
-            IF FOUND THEN
-                RETURN jsonb_build_object('failed', 'change', 'key', jsonb_build_object('parent', c->'parent', 'name', c->'name'));
-            END IF;
+            FOREACH wanted IN ARRAY ARRAY[c->>'name', ''] LOOP -- The empty name stands for all under the parent.
+                PERFORM FROM tarn.leases WHERE line = on_line AND parent = c->>'parent' AND name = wanted
+                    AND exclusive AND expires > clock_timestamp() AND (own_epoch IS NULL OR epoch < own_epoch) LIMIT 1;
+                IF FOUND THEN
+                    RETURN jsonb_build_object('failed', 'change', 'key', jsonb_build_object('parent', c->'parent', 'name', c->'name'));
+                END IF;
+            END LOOP;
         END LOOP;
     END IF;
     FOR i IN 0 .. jsonb_array_length(checks) - 1 LOOP
@@ -145,6 +148,11 @@ BEGIN
                 SELECT of_owner, c->>'parent', c->>'name', dirs->>j, key_hash WHERE NOT EXISTS (SELECT FROM tarn.claims
                     WHERE dir = dirs->>j AND hash = key_hash AND owner = of_owner AND parent = c->>'parent' AND name = c->>'name');
             END LOOP;
+        END IF;
+        IF c ? 'terms' THEN
+            INSERT INTO tarn.terms (owner, parent, name, term)
+            SELECT of_owner, c->>'parent', c->>'name', word FROM jsonb_array_elements_text(c->'terms') word WHERE NOT EXISTS (
+                SELECT FROM tarn.terms WHERE owner = of_owner AND term = word AND parent = c->>'parent' AND name = c->>'name' OFFSET 0);
         END IF;
     END LOOP;
     FOR i IN 0 .. jsonb_array_length(fences) - 1 LOOP

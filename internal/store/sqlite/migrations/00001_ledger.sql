@@ -80,6 +80,15 @@ CREATE TABLE claims (
     PRIMARY KEY (dir, owner, parent, name)
 ) STRICT, WITHOUT ROWID;
 
+-- Derived: the words and the ids that the entries at each key of a catalog have ever had.
+CREATE TABLE terms (
+    owner  INTEGER NOT NULL,
+    parent TEXT    NOT NULL,
+    name   TEXT    NOT NULL,
+    term   TEXT    NOT NULL,
+    PRIMARY KEY (owner, term, parent, name)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE receipts (
     scope       TEXT    NOT NULL,
     key         TEXT    NOT NULL,
