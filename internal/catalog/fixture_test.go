@@ -169,9 +169,11 @@ func (n *node) create(path Path) error {
 	return errOf(n.CreateTable(n.ctx, path, TableDefinition{Schema: schema}))
 }
 
+var viewVersion = jsontext.Value(`{"version-id":1,"schema-id":0,"timestamp-ms":1,"summary":{},"default-namespace":[],
+	"representations":[{"type":"sql","sql":"select 1","dialect":"spark"}]}`)
+
 func (n *node) createView(path Path) error {
-	return errOf(n.CreateView(n.ctx, path, ViewDefinition{Schema: schema, Version: jsontext.Value(`{"version-id":1,"schema-id":0,
-		"timestamp-ms":1,"summary":{},"default-namespace":[],"representations":[{"type":"sql","sql":"select 1","dialect":"spark"}]}`)}))
+	return errOf(n.CreateView(n.ctx, path, ViewDefinition{Schema: schema, Version: viewVersion}))
 }
 
 func setProperty(path Path, key, value string) Change {
