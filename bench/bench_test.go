@@ -43,6 +43,19 @@ func TestLakeBranchesAndMerges(t *testing.T) {
 	}
 }
 
+func TestLakeIsSearchedWithoutFiles(t *testing.T) {
+	l, err := newFilelessLake(t.Context(), t.TempDir(), 2*searchPage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.close()
+	for _, s := range searches {
+		if _, err := l.search(t.Context(), s.text, s.hits); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestOnlyTheRightReplyCounts(t *testing.T) {
 	for reply, right := range map[string]bool{
 		"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nbody":        true,

@@ -80,7 +80,8 @@ func (l *lake) createTables(ctx context.Context) error {
 		return err
 	}
 	_, err = branch.CreateNamespace(ctx, namespace, nil)
-	schema := jsontext.Value(`{"type":"struct","fields":[{"id":1,"name":"id","type":"long","required":false}]}`)
+	schema := jsontext.Value(`{"type":"struct","fields":[{"id":1,"name":"id","type":"long","required":false},
+		{"id":2,"name":"customer_name","type":"string","required":false},{"id":3,"name":"amount","type":"long","required":false,"doc":"In cents"}]}`)
 	for i := 0; i < changedTables && err == nil; i++ {
 		_, err = branch.CreateTable(ctx, realTable(i), catalog.TableDefinition{Schema: schema})
 	}
@@ -109,7 +110,7 @@ func (l *lake) fill(ctx context.Context, tables int) error {
 		copied.Body = bytes.ReplaceAll(model.Body, []byte(leaf), []byte(copied.ID))
 		claim := strings.Replace(strings.TrimSuffix(body.Dirs[0], "/"), leaf, copied.ID, 1) + "/"
 		header := store.Header{ID: hex.EncodeToString(id[:]), Time: time.Now()}
-		writes = append(writes, &store.Write{Header: header, Changes: []store.Change{{Row: copied, Claims: []string{claim}}}})
+		writes = append(writes, &store.Write{Header: header, Changes: []store.Change{{Row: copied, Claims: []string{claim}, Terms: catalog.Terms(copied)}}})
 		if len(writes) == 10_000 || i == tables-1 {
 			if _, err := l.store.Append(ctx, line, writes); err != nil {
 				return err

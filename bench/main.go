@@ -25,7 +25,7 @@ const (
 	clients      = 16
 )
 
-var allParts = []string{"loads", "engine", "commits", "branches"}
+var allParts = []string{"loads", "engine", "commits", "branches", "search"}
 
 // bench is one run's settings and servers.
 type bench struct {
@@ -73,12 +73,17 @@ func run() (err error) {
 			return err
 		}
 	}
-	if b.wants("branches") {
-		more, err := b.branches()
-		if err != nil {
-			return err
+	for _, part := range []struct {
+		name    string
+		measure func() ([]row, error)
+	}{{"branches", b.branches}, {"search", b.search}} {
+		if b.wants(part.name) {
+			more, err := part.measure()
+			if err != nil {
+				return err
+			}
+			rows = append(rows, more...)
 		}
-		rows = append(rows, more...)
 	}
 	fmt.Printf("%s. Medians of %d rounds of %v. Rates are with %d clients on the same machine.\n\n", machine(), b.rounds, b.duration, clients)
 	return report(os.Stdout, rows)

@@ -162,6 +162,7 @@ type page struct {
 	Events      []RefEvent   `json:"events"`
 	Commits     []Commit     `json:"commits"`
 	Changes     []Change     `json:"changes"`
+	Hits        []Hit        `json:"hits"`
 	Next        string       `json:"next-page-token"`
 }
 

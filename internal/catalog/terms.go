@@ -104,8 +104,8 @@ func isSearched(kind Kind) bool {
 // idTerm leads from an entry's id to its keys. No word can spell it, and it sorts before them all.
 func idTerm(id string) string { return "#" + clip(id, maxWordBytes) }
 
-// termsOf returns all that a live row is found by, in order.
-func termsOf(row store.Row) []string {
+// Terms returns all that a live row is found by, in order.
+func Terms(row store.Row) []string {
 	if !isSearched(row.Kind) {
 		return nil
 	}
@@ -120,13 +120,13 @@ func (t searchText) words(key store.Key) iter.Seq[string] {
 // newTerms is ledger.Options.Terms. It is quick to see that an ordinary commit brings none.
 func newTerms(before, after store.Row) []string {
 	if before.Dead || before.ID != after.ID || !isSearched(after.Kind) {
-		return termsOf(after)
+		return Terms(after)
 	}
 	if a, b := searchedIn(before), searchedIn(after); bytes.Equal(a.Text, b.Text) && a.Comment == b.Comment && a.Properties == b.Properties {
 		return nil
 	}
-	old := termsOf(before)
-	return slices.DeleteFunc(termsOf(after), func(term string) bool {
+	old := Terms(before)
+	return slices.DeleteFunc(Terms(after), func(term string) bool {
 		_, had := slices.BinarySearch(old, term)
 		return had
 	})

@@ -45,6 +45,7 @@ var routes = []route{
 	{"get_ref_log", "GET", "catalogs/{catalog}/ref-log", refLog},
 	{"get_log", "GET", "catalogs/{catalog}/log", commitLog},
 	{"get_diff", "GET", "catalogs/{catalog}/diff", diff},
+	{"search", "GET", "catalogs/{catalog}/search", search},
 	{"merge", "POST", "catalogs/{catalog}/merge", merge},
 	{"cherry_pick", "POST", "catalogs/{catalog}/cherry-pick", cherryPick},
 	{"revert", "POST", "catalogs/{catalog}/revert", revert},
