@@ -88,7 +88,8 @@ func (s *scope) compile(text string) (cel.Program, error) {
 	case nestsCollections(checked.NativeRep()):
 		return nil, badRequest("The filter is too costly: its lists and maps cannot hold other lists and maps")
 	}
-	program, err := env.Program(checked, cel.CostLimit(maxCostPerItem), cel.EvalOptions(cel.OptOptimize), cel.InterruptCheckFrequency(100))
+	program, err := env.Program(checked, cel.CostLimit(maxCostPerItem), cel.CostTracking(callCosts{}),
+		cel.EvalOptions(cel.OptOptimize), cel.InterruptCheckFrequency(100))
 	if err != nil {
 		return nil, badRequest("Invalid filter: %.1000v", err)
 	}

@@ -156,3 +156,29 @@ func TestBadFiltersAreRefused(t *testing.T) {
 	// The budget is a request's, and not the cached program's.
 	a.get("trees/main/entries?max-records=1&filter=" + url.QueryEscape(loop(80, loop(80, "x > 0")))).ok()
 }
+
+func TestFiltersPayForTheTextThatTheyHandle(t *testing.T) {
+	a := start(t)
+	a.commit("main", namespace("a"))
+	sum := func(term string, doublings int) string {
+		for range doublings {
+			term = "(" + term + "+" + term + ")"
+		}
+		return term
+	}
+	text := "['" + strings.Repeat("x", 2000) + "']"
+	grow := ".map(s, string(" + sum("dyn(s)", 7) + "))"
+	hundred := "[" + strings.Repeat("1,", 99) + "1]"
+	repeat := func(test string) string {
+		return text + ".map(s, " + sum("s", 5) + ").all(s, " + hundred + ".all(i, " + hundred + ".all(j, " + test + ")))"
+	}
+	for _, filter := range []string{
+		text + grow + grow + ".size() > 0", // A third round would take 4 GB.
+		repeat("size(s) > 0"),
+		repeat("s != ''"),
+		repeat("s.contains('')"),
+		repeat("!matches(s, 'y')"),
+	} {
+		a.get("trees/main/entries?filter=" + url.QueryEscape(filter)).bad("steps for one item")
+	}
+}
