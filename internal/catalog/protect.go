@@ -48,10 +48,20 @@ func (b *Branch) admitFile(tx *ledger.Tx, before, after document) error {
 		return refuseCleanup("Cannot remove %d of the table's snapshots", lost)
 	case next.MayDeleteAfterCommit():
 		return refuseCleanup("Table property %s must be false", iceberg.DeleteAfterCommit)
-	case last != nil && iceberg.IsFalse(last.Property(iceberg.GCEnabled)) && !iceberg.IsFalse(next.Property(iceberg.GCEnabled)):
-		return refuseCleanup("Table property %s must stay false", iceberg.GCEnabled)
+	case turnsOnGC(last, next):
+		return refuseCleanup("Table property %s must be false", iceberg.GCEnabled)
 	}
 	return nil
+}
+
+// turnsOnGC lets a table keep the value that it had before the switch, or its writers would all be stopped. last may be nil.
+func turnsOnGC(last, next *iceberg.Table) bool {
+	var was string
+	if last != nil {
+		was = last.Property(iceberg.GCEnabled)
+	}
+	now := next.Property(iceberg.GCEnabled)
+	return !iceberg.IsFalse(now) && now != was && (now != "" || iceberg.IsFalse(was))
 }
 
 // keepStamp returns what to store for after, which commits made from the served table before.

@@ -228,7 +228,10 @@ func TestClientWrittenFilesAreJudgedByWhatTheirWriterWillDo(t *testing.T) {
 		return change(n.ctx, n.Branch, "", nil, func(tx *ledger.Tx) error { return n.admitFile(tx, before, after) })
 	}
 	plain := with("k", "v")
-	must(t, errors.Join(admit(nil, with(gc, "true")), admit(plain, plain), admit(plain, with(eager, "False"))))
+	must(t, errors.Join(admit(nil, plain), admit(plain, plain), admit(plain, with(eager, "False"))))
+	must(t, errors.Join(admit(with(gc, "true"), with(gc, "true")), admit(with(gc, "true"), plain), admit(with(gc, "true"), with(gc, "false"))))
+	wantLeftToTarn(t, admit(nil, with(gc, "true")), gc)
+	wantLeftToTarn(t, admit(plain, with(gc, "true")), gc)
 	wantLeftToTarn(t, admit(nil, with(eager, "true")), eager)
 	wantLeftToTarn(t, admit(with(eager, "true"), with(eager, "true")), eager)
 	wantLeftToTarn(t, admit(with(gc, "false"), with(gc, "true")), gc)
