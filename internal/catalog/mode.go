@@ -103,6 +103,13 @@ func (c Catalog) SetCleanup(ctx context.Context, mode CleanupMode) error {
 	if mode != CleanupByEngines && mode != CleanupByTarn {
 		return refuse(ErrInvalid, "Invalid clean-up mode %.50q: use %s or %s", mode, CleanupByEngines, CleanupByTarn)
 	}
+	if mode == CleanupByEngines {
+		resume, err := c.pauseWriters(ctx)
+		if err != nil {
+			return err
+		}
+		defer resume()
+	}
 	_, err := writeRefs(ctx, c, c.defaultBranch, func(tx *ledger.Tx) (none struct{}, err error) {
 		main, body, err := findRef(ctx, tx.Get, c.defaultBranch)
 		if err != nil || body.Protected == (mode == CleanupByTarn) {

@@ -174,6 +174,9 @@ func (b *Branch) render(v version, which Snapshots) Metadata {
 // Load returns a table or a view.
 func (b *Branch) Load(ctx context.Context, kind Kind, path Path, which Snapshots) (Metadata, error) {
 	v, err := b.loadVersion(ctx, kind, path)
+	if errors.Is(err, ErrNoFile) && b.pinned != nil { // Clean-up is the likely cause, and not damage.
+		err = cmp.Or(b.checkHorizon(ctx, *b.pinned), err)
+	}
 	if err != nil {
 		return Metadata{}, err
 	}

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
@@ -143,6 +146,8 @@ func TestNoRefBelowTheHorizon(t *testing.T) {
 	wantErr(t, errOf(n.CreateRef(n.ctx, TagRef, "v1", rev(old))), ErrBelowHorizon)
 	wantErr(t, errOf(n.ResetRef(n.ctx, "main", Expected{}, rev(old))), ErrBelowHorizon)
 	wantErr(t, errOf(n.Revert(n.ctx, rev(horizon), MergeOptions{})), ErrBelowHorizon)
+	wantErr(t, errOf(n.on(old).Load(n.ctx, Table, orders, AllSnapshots)), ErrBelowHorizon)
+	n.on(old).load(Path{"ns", "t"}) // What is still there can be read.
 	if status, err := n.Status(n.ctx); err != nil || status.Horizon != horizon || status.Cleanup != CleanupByEngines {
 		t.Fatalf("Status = %+v, %v", status, err)
 	}
@@ -169,6 +174,24 @@ func TestSwitchingBackToEngines(t *testing.T) {
 	main.want("b c ns.t=0")
 	wantErr(t, errOf(main.RestoreRef(main.ctx, "dev")), ErrBelowHorizon)
 	must(t, errOf(main.CreateRef(main.ctx, TagRef, "v1", Revision{})))
+}
+
+func TestSwitchingBackIsNotStarvedByWriters(t *testing.T) {
+	main, rival, _ := forked(t)
+	must(t, errOf(main.DeleteRef(main.ctx, "dev", Expected{})))
+	judged := make(chan struct{}, 100)
+	rival.tap.afterAppend = func() error { judged <- struct{}{}; return nil }
+	var writers errgroup.Group
+	attempts := 0
+	main.svc.beforeCommit = func() { // The store judges a write between each decision and its commit.
+		attempts++
+		writer, value := rival.on("main"), strconv.Itoa(attempts)
+		writers.Go(func() error { return writer.do("set ns.t " + value) })
+		<-judged
+	}
+	must(t, main.SetCleanup(main.ctx, CleanupByEngines))
+	must(t, writers.Wait())
+	main.want("b ns.t=1")
 }
 
 func TestBranchThatComesAndGoesDuringTheSwitchFallsBelowTheHorizon(t *testing.T) {

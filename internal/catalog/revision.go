@@ -132,7 +132,7 @@ func checkRefName(name string) error {
 	case len(name) > MaxRefNameBytes:
 		return fmt.Errorf("a ref's name may have at most %d characters", MaxRefNameBytes)
 	case name == "" || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789./_-") != "":
-		return errors.New("a ref's name starts with a letter, and goes on with letters, digits and . / _ -")
+		return errors.New("a ref's name starts with an ASCII letter, and goes on with ASCII letters, digits and . / _ -")
 	case strings.Contains(name, "..") || strings.HasSuffix(name, ".") || strings.HasSuffix(name, "/"):
 		return errors.New(`a ref's name cannot hold "..", or end in "." or "/"`)
 	case isHash(name):
