@@ -29,6 +29,10 @@ type assetBody struct {
 	Unknown   jsontext.Value `json:",embed"`
 }
 
+func (body *assetBody) fits(kind Kind) bool {
+	return (kind != Fileset || body.Fileset != nil) && (kind != Model || body.Model != nil)
+}
+
 // Asset is a fileset, a topic or a model.
 type Asset struct {
 	Kind Kind
@@ -64,7 +68,7 @@ func findAsset(ctx context.Context, get getter, kind Kind, path Path) (*ledger.E
 		return nil, nil, err
 	}
 	body, err := ledger.Decode[assetBody](entry)
-	if err == nil && (kind == Fileset && body.Fileset == nil || kind == Model && body.Model == nil) {
+	if err == nil && !body.fits(kind) {
 		err = fmt.Errorf("the stored body of %s %s is damaged", kind, path)
 	}
 	return entry, body, err

@@ -10,6 +10,8 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
+const kindClientSetting store.Kind = "client-setting"
+
 // clientSetting is a document that a protocol's clients keep in a catalog for each other. Tarn does not obey it.
 type clientSetting struct {
 	Value   jsontext.Value `json:"value"`
@@ -23,7 +25,7 @@ func findClientSetting(ctx context.Context, get getter, name string) (store.Row,
 	key := store.Key{Parent: "client-settings", Name: name}
 	entry, err := get(ctx, key)
 	if entry == nil {
-		return newRow(key, "client-setting"), clientSetting{}, err
+		return newRow(key, kindClientSetting), clientSetting{}, err
 	}
 	body, err := ledger.Decode[clientSetting](entry)
 	if err != nil {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -57,7 +58,11 @@ func (j janitor) round(ctx context.Context, lease store.LeaseID, resting map[sto
 	if err != nil {
 		return resting // The store reports its own outage.
 	}
+	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return job.Subject == store.Hold })
 	j.svc.opts.Ledger.Metrics.PendingJobs.Set(float64(len(jobs)))
+	if held, err := j.held(ctx, jobs); held || err != nil {
+		return resting
+	}
 	var due []store.Job
 	next := map[store.JobID]time.Time{}
 	for _, job := range jobs {
@@ -79,11 +84,27 @@ func (j janitor) runAll(ctx context.Context, jobs []store.Job, lease store.Lease
 	workers.SetLimit(jobWorkers)
 	for _, job := range jobs {
 		workers.Go(func() error {
-			j.report(ctx, "could not delete a table's files", j.svc.clean(ctx, job, lease), "job", job.ID)
+			held, err := j.held(ctx, jobs)
+			if err == nil && !held {
+				err = j.svc.clean(ctx, job, lease)
+			}
+			j.report(ctx, "could not delete a table's files", err, "job", job.ID)
 			return nil
 		})
 	}
 	_ = workers.Wait()
+}
+
+// held reports that jobs must wait for the store to pass a check. It says so in the log now and then.
+func (j janitor) held(ctx context.Context, jobs []store.Job) (bool, error) {
+	if len(jobs) == 0 {
+		return false, nil
+	}
+	held, err := j.svc.ledger.Held(ctx)
+	if last, now := j.svc.warnedOfHold.Load(), time.Now().Unix(); held && now-last >= 600 && j.svc.warnedOfHold.CompareAndSwap(last, now) {
+		j.svc.opts.Logger.Warn(`after an import or a repair, no file is deleted until "tarn fsck" has passed`, "waiting", len(jobs))
+	}
+	return held, err
 }
 
 func (j janitor) report(ctx context.Context, what string, err error, attrs ...any) {

@@ -15,6 +15,11 @@ import (
 // follow a rename and are the same on every branch; and no merge or reset brings back an old one.
 // Those of a dropped entry show nowhere, until a revert or a reset brings the entry back.
 
+const (
+	kindMarks    store.Kind = "marks"
+	kindLabelled store.Kind = "labelled"
+)
+
 func marksKey(id string) store.Key { return store.Key{Parent: "marks", Name: id} }
 
 // labelling has the values of each label, by the label's id.
@@ -32,7 +37,7 @@ func findMarks(ctx context.Context, get getter, id string) (store.Row, marksBody
 	entry, err := get(ctx, marksKey(id))
 	marks := marksBody{Labels: labelling{}, Columns: map[int]labelling{}}
 	if entry == nil {
-		return newRow(marksKey(id), "marks"), marks, err
+		return newRow(marksKey(id), kindMarks), marks, err
 	}
 	body, err := ledger.Decode[marksBody](entry)
 	if err != nil {

@@ -98,7 +98,7 @@ func (b *Branch) Relabel(ctx context.Context, o Object, add, remove []LabelValue
 		}
 		for id := range has {
 			if !had[id] {
-				err = firstError(err, tx.Put(newRow(store.Key{Parent: labelledParent(id), Name: target.row.ID}, "labelled"), struct{}{}, nil))
+				err = firstError(err, tx.Put(newRow(store.Key{Parent: labelledParent(id), Name: target.row.ID}, kindLabelled), struct{}{}, nil))
 			}
 		}
 		return true, err

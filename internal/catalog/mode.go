@@ -21,6 +21,8 @@ const (
 	CleanupByTarn CleanupMode = "tarn"
 )
 
+const kindSettings store.Kind = "settings"
+
 var settingsKey = store.Key{Parent: "settings", Name: "catalog"}
 
 type settingsBody struct {
@@ -72,7 +74,7 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 func findSettings(ctx context.Context, get getter) (store.Row, settingsBody, error) {
 	entry, err := get(ctx, settingsKey)
 	if entry == nil {
-		return newRow(settingsKey, "settings"), settingsBody{}, err
+		return newRow(settingsKey, kindSettings), settingsBody{}, err
 	}
 	body, err := ledger.Decode[settingsBody](entry)
 	if err != nil {

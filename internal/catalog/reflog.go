@@ -40,7 +40,7 @@ type RefEvent struct {
 	Author  string
 	Message string
 	// Action is create, reset, delete or restore for a ref, configure for the catalog's settings,
-	// and mark for an owner or a label.
+	// mark for an owner or a label, and repair for whatever else "tarn repair" did.
 	Action   string
 	Ref      string
 	Kind     RefKind

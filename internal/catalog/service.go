@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
 
@@ -44,6 +45,8 @@ type Service struct {
 	hints     *otter.Cache[lineHint, [3]store.LineID]
 	janitor   janitor
 	member    *cluster.Member
+
+	warnedOfHold atomic.Int64 // when, in Unix seconds
 
 	background sync.WaitGroup
 	stop       context.CancelFunc

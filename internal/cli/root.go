@@ -85,6 +85,8 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newNodesCommand(g),
 		newUpgradeCommand(g),
 		newMigrateCommand(g),
+		newFsckCommand(g),
+		newRepairCommand(g),
 		newExportCommand(g),
 		newImportCommand(g),
 		newVersionCommand(g),

@@ -80,6 +80,14 @@ func (t *Table) ManifestLists() []string {
 	return files
 }
 
+// CurrentManifestList returns the manifest list of the current snapshot, if there is one.
+func (t *Table) CurrentManifestList() string {
+	if current := find(t.snapshots, t.snapshotID); current != nil && t.snapshotID != noSnapshot {
+		return current.manifestList
+	}
+	return ""
+}
+
 // Manifests returns the manifests that old v1 snapshots name in place of a manifest list.
 func (t *Table) Manifests() []string {
 	var files []string

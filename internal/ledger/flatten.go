@@ -47,7 +47,7 @@ func (ln *line) flatten(ctx context.Context, chain []store.Point) (store.Point, 
 		return at, err
 	}
 	for some := range slices.Chunk(keys, keysPerQuery) {
-		if head, err = ln.copyRows(ctx, chain, some, id, head); err != nil {
+		if head, err = ln.copyRows(ctx, chain, some, id, head, store.Header{Message: "Copy of " + top.ID}); err != nil {
 			return at, err
 		}
 	}
@@ -56,12 +56,13 @@ func (ln *line) flatten(ctx context.Context, chain []store.Point) (store.Point, 
 }
 
 // copyRows commits to a line what chain holds at keys, absences included.
-func (l *Ledger) copyRows(ctx context.Context, chain []store.Point, keys []store.Key, to store.LineID, after store.Head) (store.Head, error) {
+func (l *Ledger) copyRows(ctx context.Context, chain []store.Point, keys []store.Key, to store.LineID, after store.Head, header store.Header) (store.Head, error) {
 	rows, err := l.readMany(ctx, chain, keys)
 	if err != nil {
 		return store.Head{}, err
 	}
-	w := &store.Write{Header: store.Header{ID: newID(), Time: time.Now(), Message: "Copy of " + chain[0].ID}}
+	header.ID, header.Time = newID(), time.Now()
+	w := &store.Write{Header: header}
 	for _, key := range keys {
 		row, written := rows[key]
 		if !written {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -129,6 +130,12 @@ func (l *Ledger) Claimants(ctx context.Context, dir string) ([]store.Claimant, e
 // PendingJobs returns every unfinished job, oldest first.
 func (l *Ledger) PendingJobs(ctx context.Context) ([]store.Job, error) {
 	return l.store.PendingJobs(ctx)
+}
+
+// Held reports that no file may be deleted. See store.Hold.
+func (l *Ledger) Held(ctx context.Context) (bool, error) {
+	holds, err := l.store.JobsOn(ctx, store.Hold)
+	return slices.ContainsFunc(holds, func(job store.Job) bool { return !job.Done }), err
 }
 
 // FinishJob marks a job as done, unless it was run under a lease that has since been lost.

@@ -71,6 +71,11 @@ func namedFile(row map[string]any) (string, bool) {
 	return location, ok
 }
 
+// CheckManifestList reads a manifest list to its end.
+func CheckManifestList(area *warehouse.Area, location string) error {
+	return readPaths(area, location, func(string) {})
+}
+
 func readPaths(area *warehouse.Area, location string, found func(string)) error {
 	path, err := area.Resolve(location)
 	if err != nil {

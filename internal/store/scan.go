@@ -82,6 +82,9 @@ type Mender interface {
 	// Rederive takes a line's lock, and sets the derived row of each key from its newest entry. It gives the line
 	// the store's format, and moves its head to its newest commit, unless that is lower: no number is given twice.
 	Rederive(ctx context.Context, line LineID, keys []Key) error
+	// RestoreLine makes a line under its old number, with the store's format and its newest commit
+	// as its head. It reports false, and changes nothing, if the line exists.
+	RestoreLine(ctx context.Context, line Line) (bool, error)
 	// AddToIndex adds the rows that an index lacks.
 	AddToIndex(ctx context.Context, index Index, rows []IndexRow) error
 }

@@ -23,11 +23,16 @@ type Write struct {
 
 // Size is about how many bytes it takes to read the write's rows back.
 func (w *Write) Size() (size int64) {
-	const overhead = 256
 	for _, c := range w.Changes {
-		size += int64(overhead + len(c.Parent) + len(c.Name) + len(c.Body))
+		size += c.Size()
 	}
 	return size
+}
+
+// Size is the row's part in its write's. A check compares the two to notice a lost row, so the rule is part of the format.
+func (r Row) Size() int64 {
+	const overhead = 256
+	return int64(overhead + len(r.Parent) + len(r.Name) + len(r.Body))
 }
 
 // ChainedKeys returns the keys that are changed by the chained writes at the start of rest.

@@ -39,6 +39,16 @@ func (s *Store) Rederive(ctx context.Context, line store.LineID, keys []store.Ke
 	})
 }
 
+// RestoreLine implements store.Store.
+func (s *Store) RestoreLine(ctx context.Context, l store.Line) (bool, error) {
+	made, err := s.change(ctx, durable, `INSERT INTO tarn.lines (`+lineColumns+`) OVERRIDING SYSTEM VALUE
+		SELECT $1::bigint, $2, $3, $4, $5, $6, $7, $8, $9::text, coalesce(newest.seq, 0), coalesce(newest.id, $9), $10, $11, $12, format
+		FROM tarn.lines LEFT JOIN (SELECT seq, id FROM tarn.commits WHERE line = $1 ORDER BY seq DESC LIMIT 1) newest ON true
+		WHERE lines.id = 1 AND `+storeUsable+` ON CONFLICT DO NOTHING`,
+		l.ID, l.Owner, l.Parent.Line, l.Parent.Seq, l.Parent.ID, l.Base.Line, l.Base.Seq, l.Base.ID, l.Token, l.Sealed, l.Protected, l.Horizon)
+	return made > 0 && err == nil, err
+}
+
 // AddToIndex implements store.Store. A row that a commit adds meanwhile may come twice, which is harmless.
 func (s *Store) AddToIndex(ctx context.Context, index store.Index, rows []store.IndexRow) error {
 	owners, parents, names, values := make([]int64, len(rows)), make([]string, len(rows)), make([]string, len(rows)), make([]string, len(rows))

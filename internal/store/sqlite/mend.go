@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -29,6 +30,26 @@ func (s *Store) Rederive(ctx context.Context, line store.LineID, keys []store.Ke
 		}
 		return s.announce()
 	})
+}
+
+// RestoreLine implements store.Store.
+func (s *Store) RestoreLine(ctx context.Context, l store.Line) (made bool, err error) {
+	err = s.writer.transact(ctx, func(tx *sql.Tx) error {
+		if err := checkFormat(ctx, tx, store.Root); err != nil {
+			return err
+		}
+		result, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO lines (`+lineColumns+`)
+			SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, coalesce(newest.seq, 0), coalesce(newest.id, ?9), ?10, ?11, ?12, format
+			FROM lines LEFT JOIN (SELECT seq, id FROM commits WHERE line = ?1 ORDER BY seq DESC LIMIT 1) newest WHERE lines.id = 1`,
+			l.ID, l.Owner, l.Parent.Line, l.Parent.Seq, l.Parent.ID, l.Base.Line, l.Base.Seq, l.Base.ID, l.Token, l.Sealed, l.Protected, l.Horizon)
+		if err != nil {
+			return err
+		}
+		rows, err := result.RowsAffected()
+		made = rows > 0
+		return cmp.Or(err, s.announce())
+	})
+	return made && err == nil, err
 }
 
 // AddToIndex implements store.Store.

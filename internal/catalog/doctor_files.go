@@ -1,0 +1,114 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/maintain"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// FileDamage says what is wrong with the files of a table or a view.
+type FileDamage struct {
+	Problem     string
+	InManifests bool // the metadata file itself is sound
+
+	// unreachable says that the fault may be this machine's, and not the file's.
+	unreachable bool
+	// inPast says that the current snapshot is sound.
+	inPast bool
+}
+
+// ReadFiles reads the metadata file of a row that has one, and its manifest lists. It returns nil if they are sound.
+func (d *Doctor) ReadFiles(ctx context.Context, home Home, row store.Row) *FileDamage {
+	body, err := decodeRow[pointer](row)
+	var area *warehouse.Area
+	if err == nil {
+		area, err = d.svc.area(home.warehouse)
+	}
+	if err != nil {
+		return &FileDamage{Problem: err.Error(), unreachable: true}
+	}
+	cached, err := (&Branch{Catalog: Catalog{area: area}}).read(row.Kind, body.File)
+	if err != nil {
+		return fileDamage(area, "metadata file", body.File.Location, err)
+	}
+	table, ok := cached.doc.(*iceberg.Table)
+	if !ok {
+		return nil
+	}
+	current := table.CurrentManifestList()
+	for i, list := range append([]string{current}, table.ManifestLists()...) {
+		if list == "" || i > 0 && list == current || ctx.Err() != nil {
+			continue
+		}
+		if err := maintain.CheckManifestList(area, list); err != nil {
+			damage := fileDamage(area, "manifest list", list, err)
+			damage.InManifests, damage.inPast = true, i > 0
+			return damage
+		}
+	}
+	return nil
+}
+
+func fileDamage(area *warehouse.Area, what, location string, err error) *FileDamage {
+	damage := &FileDamage{Problem: fmt.Sprintf("its %s %s cannot be read: %v", what, location, err)}
+	_, ofDisk := errors.AsType[*fs.PathError](err)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		damage.Problem = fmt.Sprintf("its %s %s does not exist", what, location)
+		dir, err := area.ResolveDir(parentDir(location))
+		damage.unreachable = err != nil || dir.Exists() != nil // As when a disk is not mounted.
+	case errors.Is(err, warehouse.ErrChanged):
+		damage.Problem = fmt.Sprintf("its %s %s does not match its checksum", what, location)
+	default:
+		damage.unreachable = ofDisk || errors.Is(err, warehouse.ErrRefused)
+	}
+	return damage
+}
+
+// StillHas reports whether a ref holds the row now.
+func (d *Doctor) StillHas(ctx context.Context, site Site, row store.Row) (bool, error) {
+	snapshot, err := d.snapshot(ctx, site)
+	if err != nil {
+		return Applied(err)
+	}
+	now, err := still(ctx, snapshot.Get, row)
+	if err != nil || !bytes.Equal(now.Body, row.Body) {
+		return Applied(firstError(err, errMovedOn))
+	}
+	control, err := d.svc.ledger.Line(ctx, site.Control)
+	return !control.Sealed, err
+}
+
+// RestoreFile points a table or a view at the last file that it has had whose current snapshot can be read.
+func (d *Doctor) RestoreFile(ctx context.Context, site Site, row store.Row) (Remedy, error) {
+	snapshot, err := d.snapshot(ctx, site)
+	if err == nil {
+		row, err = still(ctx, snapshot.Get, row)
+	}
+	if err != nil {
+		return Remedy{}, err
+	}
+	switch damage := d.ReadFiles(ctx, site.Home, row); {
+	case damage == nil:
+		return Remedy{}, errMovedOn
+	case damage.unreachable:
+		return Remedy{Cannot: "the file may be sound, and out of this command's reach: check the mounts, the permissions, --warehouse and --allow-location. " +
+			"If it is lost, restore it from a backup or drop the " + string(row.Kind)}, nil
+	case damage.inPast:
+		return Remedy{Cannot: "the current snapshot is sound, and going back would undo it: restore the file from a backup, or expire its snapshot"}, nil
+	}
+	return d.restore(ctx, site, snapshot, row, func(old store.Row) bool {
+		if !Examine(old).HasFile || uuidOf(&old) != uuidOf(&row) {
+			return false
+		}
+		damage := d.ReadFiles(ctx, site.Home, old)
+		return damage == nil || damage.inPast
+	}, "no earlier file of it can be read: restore the file from a backup, register another over it, or drop the "+string(row.Kind))
+}
