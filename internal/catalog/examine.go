@@ -112,7 +112,7 @@ func Examine(row store.Row) (f Facts) {
 		id, _ := modelOf(row.Key)
 		f.Damage, f.Needs = bodyError(row, func(b *versionBody) bool { return len(b.URIs) > 0 }), []Subject{Subject(aModel + id)}
 	default:
-		if nested = row.Kind == Function || row.Kind == DeltaTable; !jsontext.Value(row.Body).IsValid() {
+		if nested = knownOnBranch(row.Kind); !jsontext.Value(row.Body).IsValid() {
 			f.Damage = errors.New("its body is not JSON")
 		}
 	}
@@ -189,7 +189,9 @@ func RefOf(row store.Row) (StoredRef, bool) {
 // CheckJob says why a job that is not a hold cannot be run.
 func CheckJob(job store.Job) error {
 	c, err := decodeCleanup(job)
-	if err == nil && c.Warehouse == "" {
+	if errors.Is(err, errNewerJob) {
+		return nil
+	} else if err == nil && c.Warehouse == "" {
 		return fmt.Errorf("job %d is damaged: it names no warehouse", job.ID)
 	}
 	return err

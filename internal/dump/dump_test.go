@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,7 +17,9 @@ import (
 )
 
 // own returns a store's rows, without those that an import adds.
-func (d *database) own() []string { return rows(d.t, d.export()) }
+func (d *database) own() []string {
+	return slices.DeleteFunc(rows(d.t, d.export()), func(row string) bool { return strings.Contains(row, `"subject":"`+store.Hold+`"`) })
+}
 
 func TestACopyIsExactAndTakesWrites(t *testing.T) {
 	original := newDatabase(t, "sqlite").filled()
