@@ -112,7 +112,7 @@ func (d *Doctor) reviveModel(site Site, orphan store.Row) Remedy {
 			return err
 		}
 		tx.Watch(historyKey) // Only a merge or another repair could bring the model back meanwhile.
-		if found, err := new(Branch).locate(ctx, tx.Snapshot(), []string{id}); err != nil || len(found) > 0 && found[0].Kind == Model {
+		if found, err := new(Branch).locate(ctx, tx.Snapshot(), []string{id}); err != nil || found[id].Kind == Model {
 			return firstError(err, errMovedOn)
 		}
 		key, err := makeRoom(ctx, tx, path)
