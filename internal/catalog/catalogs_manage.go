@@ -66,6 +66,24 @@ func (s *Service) Info(ctx context.Context, name Name) (Info, error) {
 	return describeCatalog(name.Metalake)(entry.Row)
 }
 
+// Status is Info, and the catalog's settings and state too.
+func (s *Service) Status(ctx context.Context, name Name) (Info, Status, error) {
+	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err != nil {
+		return Info{}, Status{}, err
+	}
+	entry, body, err := findCatalog(ctx, root.Get, root.Get, name)
+	if err != nil {
+		return Info{}, Status{}, err
+	}
+	info, err := describeCatalog(name.Metalake)(entry.Row)
+	if err != nil {
+		return Info{}, Status{}, err
+	}
+	status, err := Catalog{svc: s, name: name, warehouse: body.Warehouse, control: body.Control, defaultBranch: body.DefaultBranch}.Status(ctx)
+	return info, status, err
+}
+
 // bootstrap makes the default metalake and catalog, unless the store has ever held anything.
 func (s *Service) bootstrap(ctx context.Context) error {
 	root, err := s.ledger.Latest(ctx, store.Root)

@@ -30,9 +30,9 @@ type Detail struct {
 	Before, After *string
 }
 
-// Describe reads the metadata files of a Difference, at most two, and compares them.
+// Describe reads the metadata files of a Difference between b and to, at most two, and compares them.
 // An entry that was added or dropped is compared with nothing.
-func (b *Branch) Describe(ctx context.Context, d Difference) (Description, error) {
+func (b *Branch) Describe(ctx context.Context, to *Branch, d Difference) (Description, error) {
 	if d.Before != nil && d.After != nil && slices.Equal(d.Before.Body, d.After.Body) {
 		return Description{}, nil // It was only renamed.
 	}
@@ -44,11 +44,17 @@ func (b *Branch) Describe(ctx context.Context, d Difference) (Description, error
 	if err != nil {
 		return Description{}, err
 	}
+	if before.versions, err = b.versionsOf(ctx, d.Before); err != nil {
+		return Description{}, err
+	}
+	if after.versions, err = to.versionsOf(ctx, d.After); err != nil {
+		return Description{}, err
+	}
 	var details details
 	incomplete := cmp.Or(after.unread, before.unread)
 	if incomplete == "" {
 		details.compareFiles(before, after)
-		details.compareAssets(before.asset, after.asset)
+		details.compareAssets(before, after)
 	} else {
 		details.compareSummaries(before, after)
 	}
@@ -61,10 +67,11 @@ func (b *Branch) Describe(ctx context.Context, d Difference) (Description, error
 // profile is one side of a Difference. The zero profile is absence.
 type profile struct {
 	outline
-	file    *string
-	summary *iceberg.Summary
-	asset   assetBody
-	unread  string // why outline is empty
+	file     *string
+	summary  *iceberg.Summary
+	asset    assetBody
+	versions map[int64]ModelVersion
+	unread   string // why outline is empty
 }
 
 func (b *Branch) profile(ctx context.Context, e *Entry) (p profile, err error) {

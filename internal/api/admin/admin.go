@@ -34,6 +34,27 @@ var routes = []route{
 	{"list_nodes", "GET", "nodes", listNodes},
 	{"get_upgrade", "GET", "upgrade", getUpgrade},
 	{"finalize_upgrade", "POST", "finalize-upgrade", finalizeUpgrade},
+	{"list_metalakes", "GET", "metalakes", listMetalakes},
+	{"get_metalake", "GET", "metalakes/{metalake}", getMetalake},
+	{"create_metalake", "POST", "create-metalake", onRoot(createMetalake)},
+	{"alter_metalake", "POST", "alter-metalake", onRoot(alterMetalake)},
+	{"rename_metalake", "POST", "rename-metalake", onRoot(renameMetalake)},
+	{"enable_metalake", "POST", "enable-metalake", onRoot(enableMetalake)},
+	{"drop_metalake", "POST", "drop-metalake", onRoot(dropMetalake)},
+	{"set_metalake_owner", "POST", "set-metalake-owner", onRoot(setMetalakeOwner)},
+	{"list_labels", "GET", "metalakes/{metalake}/labels", listLabels},
+	{"get_label", "GET", "metalakes/{metalake}/labels/{label}", getLabel},
+	{"create_label", "POST", "create-label", onRoot(createLabel)},
+	{"alter_label", "POST", "alter-label", onRoot(alterLabel)},
+	{"rename_label", "POST", "rename-label", onRoot(renameLabel)},
+	{"drop_label", "POST", "drop-label", onRoot(dropLabel)},
+	{"set_label_owner", "POST", "set-label-owner", onRoot(setLabelOwner)},
+	{"list_catalogs", "GET", "metalakes/{metalake}/catalogs", listCatalogs},
+	{"create_catalog", "POST", "create-catalog", onRoot(createCatalog)},
+	{"alter_catalog", "POST", "alter-catalog", onRoot(alterCatalog)},
+	{"rename_catalog", "POST", "rename-catalog", onRoot(renameCatalog)},
+	{"enable_catalog", "POST", "enable-catalog", onRoot(enableCatalog)},
+	{"drop_catalog", "POST", "drop-catalog", onRoot(dropCatalog)},
 	{"get_catalog", "GET", "catalogs/{catalog}", getCatalog},
 	{"configure_catalog", "POST", "catalogs/{catalog}/configure", configure},
 	{"list_refs", "GET", "catalogs/{catalog}/refs", listRefs},
@@ -50,6 +71,26 @@ var routes = []route{
 	{"cherry_pick", "POST", "catalogs/{catalog}/cherry-pick", cherryPick},
 	{"revert", "POST", "catalogs/{catalog}/revert", revert},
 	{"migrate", "POST", "catalogs/{catalog}/migrate", migrate},
+	{"drop_namespace_tree", "POST", "catalogs/{catalog}/drop-namespace-tree", dropNamespaceTree},
+	{"list_assets", "GET", "catalogs/{catalog}/assets", reading(listAssets)},
+	{"get_asset", "GET", "catalogs/{catalog}/asset", reading(getAsset)},
+	{"create_asset", "POST", "catalogs/{catalog}/create-asset", createAsset},
+	{"alter_asset", "POST", "catalogs/{catalog}/alter-asset", alterAsset},
+	{"rename_asset", "POST", "catalogs/{catalog}/rename-asset", renameAsset},
+	{"drop_asset", "POST", "catalogs/{catalog}/drop-asset", dropAsset},
+	{"list_files", "GET", "catalogs/{catalog}/files", reading(listFiles)},
+	{"locate_file", "GET", "catalogs/{catalog}/file-location", reading(locateFile)},
+	{"list_versions", "GET", "catalogs/{catalog}/versions", reading(listVersions)},
+	{"get_version", "GET", "catalogs/{catalog}/version", reading(getVersion)},
+	{"add_version", "POST", "catalogs/{catalog}/add-version", addVersion},
+	{"alter_version", "POST", "catalogs/{catalog}/alter-version", alterVersion},
+	{"drop_version", "POST", "catalogs/{catalog}/drop-version", dropVersion},
+	{"get_applied_labels", "GET", "catalogs/{catalog}/labels", reading(appliedLabels)},
+	{"list_labelled", "GET", "catalogs/{catalog}/labelled", reading(listLabelled)},
+	{"add_label", "POST", "catalogs/{catalog}/add-label", addLabel},
+	{"remove_label", "POST", "catalogs/{catalog}/remove-label", removeLabel},
+	{"get_owner", "GET", "catalogs/{catalog}/owner", reading(getOwner)},
+	{"set_owner", "POST", "catalogs/{catalog}/set-owner", setOwner},
 }
 
 // defaultCatalog stands in a path for the server's default catalog. No catalog has this name.
@@ -66,31 +107,34 @@ func Owns(r *http.Request) bool {
 	return ours
 }
 
-// match returns a request's route, whatever its method, and the names in its path.
-func match(r *http.Request) (_ *route, catalogName, ref string) {
+// placeholders has what stands in a pattern for the name that follows each collection.
+var placeholders = map[string]string{"metalakes": "{metalake}", "catalogs": "{catalog}", "refs": "{ref}", "labels": "{label}"}
+
+// match returns a request's route, whatever its method, and the names in its path by their placeholders.
+func match(r *http.Request) (*route, map[string]string) {
 	path, _ := cutRoot(r)
 	parts := strings.SplitN(path, "/", 4)
-	// net/http has refused a path that cannot be unescaped.
-	if len(parts) > 1 && parts[1] != "" {
-		catalogName, _ = url.PathUnescape(parts[1])
-		parts[1] = "{catalog}"
-	}
-	if len(parts) > 3 && parts[3] != "" {
-		ref, _ = url.PathUnescape(parts[3])
-		parts[3] = "{ref}"
+	names := map[string]string{}
+	for i := 1; i < len(parts); i += 2 {
+		if placeholder := placeholders[parts[i-1]]; placeholder != "" && parts[i] != "" {
+			names[placeholder], _ = url.PathUnescape(parts[i]) // net/http has refused a path that cannot be unescaped.
+			parts[i] = placeholder
+		} else {
+			return nil, nil
+		}
 	}
 	pattern := strings.Join(parts, "/")
 	for i := range routes {
 		if routes[i].pattern == pattern {
-			return &routes[i], catalogName, ref
+			return &routes[i], names
 		}
 	}
-	return nil, "", ""
+	return nil, nil
 }
 
 // Operation names what a request asks for, without doing it.
 func (*Handler) Operation(r *http.Request) string {
-	if rt, _, _ := match(r); rt != nil && rt.method == r.Method {
+	if rt, _ := match(r); rt != nil && rt.method == r.Method {
 		return rt.name
 	}
 	return wire.UnknownOperation
@@ -114,32 +158,27 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request) (operation strin
 }
 
 func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (err error) {
-	rt, name, ref := match(r)
+	rt, names := match(r)
 	if rt == nil {
 		return wire.Errorf(http.StatusNotFound, "NotFoundException", "No such route: %s %.200s", r.Method, r.URL.EscapedPath())
 	} else if rt.method != r.Method {
 		return wire.WrongMethod(w, r, rt.method)
 	}
-	q := &request{Request: r, w: w, service: h.catalogs, ref: ref}
+	q := &request{Request: r, w: w, service: h.catalogs, opts: h.opts, names: names, ref: names["{ref}"]}
 	if q.query, err = wire.Query(r); err != nil {
 		return err
 	}
-	switch name {
-	case "":
+	// A catalog's own route answers while it is disabled, too.
+	if !strings.HasPrefix(rt.pattern, "catalogs/{catalog}/") {
 		return rt.serve(q)
-	case defaultCatalog:
-		name = ""
 	}
-	if q.catalog, err = h.catalogs.Catalog(r.Context(), catalog.ParseName(name)); err != nil {
+	if q.catalog, err = h.catalogs.Catalog(r.Context(), q.catalogName()); err != nil {
 		return err
 	}
 	if r.Method == http.MethodGet {
 		return rt.serve(q)
 	}
-	if len(q.query) > 0 { // Ignoring "?dry-run=true" would do what it was meant to prevent.
-		return wire.BadRequest("This route takes no query: put its options in the body")
-	}
-	if q.body, err = wire.ReadBody(r); err != nil {
+	if err := q.readBody(); err != nil {
 		return err
 	}
 	if once, err := wire.Once(r, "/tarn/v1/"+rt.pattern, nil, q.body); err != nil {
@@ -147,8 +186,5 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (err error) {
 	} else if once != nil {
 		q.catalog = q.catalog.Once(*once)
 	}
-	ctx, cancel := h.opts.WriteContext(r)
-	defer cancel()
-	q.Request = r.WithContext(ctx)
-	return rt.serve(q)
+	return q.write(rt.serve)
 }

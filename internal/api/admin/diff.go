@@ -85,7 +85,7 @@ func diff(q *request) error {
 		Next    string   `json:"next-page-token,omitzero"`
 	}{From: cursor.From, To: cursor.To, Changes: changesOf(page)}
 	for i, d := range page {
-		description, err := to.Describe(q.Context(), d)
+		description, err := from.Describe(q.Context(), to, d)
 		if err != nil {
 			return err
 		}

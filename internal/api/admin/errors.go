@@ -24,6 +24,25 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrConflict:     {Code: http.StatusConflict, Type: "CommitFailedException"},
 	catalog.ErrBelowHorizon: {Code: http.StatusGone, Type: "BelowHorizonException"},
 	catalog.ErrKeyReused:    {Code: http.StatusUnprocessableEntity, Type: "IdempotencyKeyReusedException"},
+	catalog.ErrSnapshotHeld: {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
+	catalog.ErrUnsupported:  {Code: http.StatusBadRequest, Type: "UnsupportedOperationException"},
+	catalog.ErrExists:       {Code: http.StatusConflict, Type: "AlreadyExistsException"},
+	catalog.ErrNotEmpty:     {Code: http.StatusConflict, Type: "NotEmptyException"},
+	catalog.ErrInUse:        {Code: http.StatusConflict, Type: "InUseException"},
+	catalog.ErrNoMetalake:   {Code: http.StatusNotFound, Type: "NoSuchMetalakeException"},
+	catalog.ErrNoTable:      {Code: http.StatusNotFound, Type: "NoSuchTableException"},
+	catalog.ErrNoView:       {Code: http.StatusNotFound, Type: "NoSuchViewException"},
+	catalog.ErrNoFileset:    {Code: http.StatusNotFound, Type: "NoSuchFilesetException"},
+	catalog.ErrNoLocation:   {Code: http.StatusNotFound, Type: "NoSuchLocationException"},
+	catalog.ErrNoTopic:      {Code: http.StatusNotFound, Type: "NoSuchTopicException"},
+	catalog.ErrNoModel:      {Code: http.StatusNotFound, Type: "NoSuchModelException"},
+	catalog.ErrNoVersion:    {Code: http.StatusNotFound, Type: "NoSuchVersionException"},
+	catalog.ErrNoLabel:      {Code: http.StatusNotFound, Type: "NoSuchLabelException"},
+	catalog.ErrNoColumn:     {Code: http.StatusNotFound, Type: "NoSuchColumnException"},
+	catalog.ErrNoEntry:      {Code: http.StatusNotFound, Type: "NoSuchEntryException"},
+
+	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "MetalakeDisabledException"},
+	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "CatalogDisabledException"},
 }
 
 // translate keeps the promise that a 4xx means nothing was applied.

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
@@ -127,10 +126,8 @@ func (q *request) combine(body mergeRequest, run func(*catalog.Branch, catalog.M
 		return err
 	}
 	q.sign(body.Author, body.Message)
-	b, err := q.at(into)
-	if refusal, ok := errors.AsType[*catalog.Error](err); ok {
-		b = q.catalog.Refusing(refusal) // This may repeat a request that landed before its branch was deleted.
-	} else if err != nil {
+	b, err := q.toWrite(into)
+	if err != nil {
 		return err
 	}
 	r, err := run(b, opts)

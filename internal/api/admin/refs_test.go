@@ -50,7 +50,8 @@ func TestRefs(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	a := start(t)
-	const want = `{"name":"default.lake","location":%q,"default-branch":"main","cleanup":%q,"unchecked-pointers":%t}`
+	want := `{"name":"default.lake","type":"relational","location":%q,"disabled":false,"properties":{},"created":"` + a.get(status).member("created") +
+		`","default-branch":"main","cleanup":%q,"unchecked-pointers":%t}`
 	same(t, a.get(status).body, fmt.Sprintf(want, a.Warehouse, "engines", false))
 	a.post("configure", `{"cleanup":"tarn"}`).want(204)
 	a.post("configure", `{"unchecked-pointers":true}`).want(204)

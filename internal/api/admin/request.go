@@ -2,6 +2,7 @@ package admin
 
 import (
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -23,13 +24,46 @@ type request struct {
 	*http.Request
 	w       http.ResponseWriter
 	service *catalog.Service
+	opts    wire.Options
+	names   map[string]string // by their placeholders
 	catalog catalog.Catalog
 	ref     string
 	query   url.Values
 	body    []byte
 }
 
+func (q *request) catalogName() catalog.Name {
+	if name := q.names["{catalog}"]; name != defaultCatalog {
+		return catalog.ParseName(name)
+	}
+	return catalog.ParseName("")
+}
+
 func (q *request) send(reply any) error { return wire.SendJSON(q.w, reply) }
+
+// done answers a write that has nothing to tell.
+func (q *request) done(err error) error {
+	if err == nil {
+		q.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+func (q *request) readBody() (err error) {
+	if len(q.query) > 0 { // Ignoring "?dry-run=true" would do what it was meant to prevent.
+		return wire.BadRequest("This route takes no query: put its options in the body")
+	}
+	q.body, err = wire.ReadBody(q.Request)
+	return err
+}
+
+// write serves a request under the write timeout.
+func (q *request) write(serve func(*request) error) error {
+	ctx, cancel := q.opts.WriteContext(q.Request)
+	defer cancel()
+	q.Request = q.WithContext(ctx)
+	return serve(q)
+}
 
 // decode refuses unknown members: a misspelt "dry-run" or "expected-head" must not let a write through.
 func (q *request) decode(into any) error {
@@ -65,6 +99,15 @@ func (q *request) at(text string) (*catalog.Branch, error) {
 		return nil, err
 	}
 	return q.catalog.At(q.Context(), rev)
+}
+
+// toWrite is at for a write, which may repeat one that landed before its branch was deleted.
+func (q *request) toWrite(text string) (*catalog.Branch, error) {
+	b, err := q.at(text)
+	if refusal, ok := errors.AsType[*catalog.Error](err); ok {
+		return q.catalog.Refusing(refusal), nil
+	}
+	return b, err
 }
 
 func (q *request) sign(author, message string) {

@@ -1,25 +1,22 @@
 package admin
 
 import (
-	"net/http"
-
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
 func getCatalog(q *request) error {
-	s, err := q.catalog.Status(q.Context())
+	info, s, err := q.service.Status(q.Context(), q.catalogName())
 	if err != nil {
 		return err
 	}
 	return q.send(struct {
-		Name              string              `json:"name"`
-		Location          string              `json:"location"`
+		catalogReply
 		DefaultBranch     string              `json:"default-branch"`
 		Cleanup           catalog.CleanupMode `json:"cleanup"`
 		Horizon           string              `json:"horizon,omitzero"`
 		UncheckedPointers bool                `json:"unchecked-pointers"`
-	}{s.Name.String(), s.Warehouse, s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers})
+	}{catalogOf(info), s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers})
 }
 
 func unlessEmpty(commit string) string {
@@ -47,8 +44,5 @@ func configure(q *request) (err error) {
 	default:
 		err = q.catalog.SetUncheckedPointers(q.Context(), *body.UncheckedPointers)
 	}
-	if err == nil {
-		q.w.WriteHeader(http.StatusNoContent)
-	}
-	return err
+	return q.done(err)
 }

@@ -28,8 +28,8 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrNotEmpty:         {Code: http.StatusConflict, Type: "NamespaceNotEmptyException"},
 	catalog.ErrConflict:         {Code: http.StatusConflict, Type: "CommitFailedException"},
 	catalog.ErrUnsupported:      {Code: http.StatusBadRequest, Type: "UnsupportedOperationException"},
-	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "ForbiddenException"},
-	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "ForbiddenException"},
+	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "MetalakeDisabledException"},
+	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "CatalogDisabledException"},
 	catalog.ErrSnapshotHeld:     {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
 	catalog.ErrKeyReused:        {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
 }
