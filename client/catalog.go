@@ -24,9 +24,7 @@ const (
 
 // CatalogInfo is a catalog's settings and state.
 type CatalogInfo struct {
-	Name string `json:"name"`
-	// Location is where new tables go.
-	Location      string      `json:"location"`
+	Catalog
 	DefaultBranch string      `json:"default-branch"`
 	Cleanup       CleanupMode `json:"cleanup"`
 	// Horizon is the last commit at which files may have been deleted, if there is one.
@@ -42,7 +40,7 @@ func (i *CatalogInfo) check() error {
 	return nil
 }
 
-// LoadCatalog returns the catalog's settings and state.
+// LoadCatalog returns the catalog's settings and state, even if it is disabled.
 func (c *Client) LoadCatalog(ctx context.Context) (*CatalogInfo, error) {
 	return call[CatalogInfo](ctx, c, http.MethodGet, "", nil)
 }

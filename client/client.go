@@ -40,7 +40,7 @@ func WithWarehouse(name string) Option {
 	return Option{func(c *Client) { c.warehouse = name }}
 }
 
-// WithRef makes the calls on namespaces, tables and views use a revision other than
+// WithRef makes the calls on namespaces and what they hold use a revision other than
 // the head of the default branch. Only Tarn has revisions. One is written REF, COMMIT
 // or REF@COMMIT, followed by any of ~N (N commits back), ^2 (a merge's source) and
 // *TIME (as of a time in RFC 3339). Only the head of a branch can be changed.
@@ -48,7 +48,7 @@ func WithRef(revision string) Option {
 	return Option{func(c *Client) { c.ref = revision }}
 }
 
-// WithAuthor names who changes refs and settings, merges and reverts, for Tarn's logs.
+// WithAuthor names who makes the changes that only Tarn has calls for, such as merges, for its logs.
 func WithAuthor(name string) Option {
 	return Option{func(c *Client) { c.author = name }}
 }

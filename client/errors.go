@@ -10,16 +10,16 @@ import (
 
 // The kinds of failure. Match them with [errors.Is].
 var (
-	// ErrNotFound means that the namespace, table or view does not exist. A
-	// table whose metadata file is missing is not of this kind, nor is a 404
-	// from something other than the catalog.
+	// ErrNotFound means that the namespace, table or other thing that the call
+	// names does not exist. A table whose metadata file is missing is not of this
+	// kind, nor is a 404 from something other than the catalog.
 	ErrNotFound = errors.New("not found")
 	// ErrUnknownWarehouse means that the server has no such catalog.
 	ErrUnknownWarehouse = errors.New("unknown warehouse")
 	// ErrAlreadyExists means that the name is taken.
 	ErrAlreadyExists = errors.New("already exists")
-	// ErrNotEmpty means that the namespace to drop still holds something.
-	ErrNotEmpty = errors.New("namespace not empty")
+	// ErrNotEmpty means that the namespace, catalog or metalake to drop still holds something.
+	ErrNotEmpty = errors.New("not empty")
 	// ErrConflict means that another writer got there first and nothing was
 	// applied. Load the table again before retrying.
 	ErrConflict = errors.New("conflict")
@@ -42,6 +42,11 @@ var (
 	// ErrMergeConflict means that a merge, a cherry-pick or a revert has
 	// conflicts that no choice settles. Nothing was applied.
 	ErrMergeConflict = errors.New("merge conflict")
+
+	// ErrDisabled means that the catalog or its metalake is disabled. Nothing was applied.
+	ErrDisabled = errors.New("disabled")
+	// ErrInUse means that the catalog or metalake to drop is not disabled.
+	ErrInUse = errors.New("in use")
 )
 
 // Error is a reply from the server that is not a success.
@@ -82,6 +87,10 @@ var typedKinds = map[string]error{
 	"ReadOnlyRefException":      ErrReadOnly,
 	"BelowHorizonException":     ErrBelowHorizon,
 	"MergeConflictException":    ErrMergeConflict,
+	"MetalakeDisabledException": ErrDisabled,
+	"CatalogDisabledException":  ErrDisabled,
+	"InUseException":            ErrInUse,
+	"NotEmptyException":         ErrNotEmpty,
 }
 
 // readError turns a reply that is not a success into an *Error. If the reply

@@ -20,11 +20,11 @@ type Commit struct {
 	Changes     []Change `json:"changes"`
 }
 
-// Change is what became of one namespace, table or view.
+// Change is what became of one namespace, table, view or [Asset].
 type Change struct {
 	// Action is "added", "dropped", "changed" or "renamed". A renamed entry may have changed too.
 	Action string `json:"action"`
-	// Kind is "namespace", "table" or "view". More may be added.
+	// Kind is "namespace", "table", "view" or an [AssetKind]. More may be added.
 	Kind string `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path    []string `json:"path"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 )
 
 // Migration is a namespace, a table or a view as another catalog has it now.
@@ -44,8 +43,7 @@ func (c *Client) Migrate(ctx context.Context, m Migration) (*MigrationResult, er
 			return nil, err
 		}
 	}
-	_, ref, _ := strings.Cut(c.warehouse, "@")
 	return call[MigrationResult](ctx, c, http.MethodPost, "/migrate", members{
-		"into": ref, "kind": m.Kind, "path": m.Path, "metadata-location": m.MetadataLocation, "properties": m.Properties, "dry-run": m.DryRun,
+		"into": c.revision(), "kind": m.Kind, "path": m.Path, "metadata-location": m.MetadataLocation, "properties": m.Properties, "dry-run": m.DryRun,
 	})
 }

@@ -11,7 +11,7 @@ import (
 // strings: {"a.b"} is not {"a", "b"}.
 type Namespace []string
 
-// Identifier names a table or a view.
+// Identifier names a table, a view or an [Asset].
 type Identifier struct {
 	Namespace Namespace `json:"namespace"`
 	Name      string    `json:"name"`
@@ -20,6 +20,8 @@ type Identifier struct {
 func (id Identifier) clone() Identifier {
 	return Identifier{Namespace: slices.Clone(id.Namespace), Name: id.Name}
 }
+
+func (id Identifier) path() []string { return append(slices.Clone(id.Namespace), id.Name) }
 
 // unitSeparator splits namespace levels on every server, whatever other
 // separator it advertises.

@@ -75,6 +75,12 @@ func (c *Client) DropNamespace(ctx context.Context, ns Namespace) error {
 	return c.do(ctx, request{method: http.MethodDelete, route: namespaceRoute(ns, "")})
 }
 
+// DropNamespaceTree drops ns and all that it holds, in one commit. Tables and views keep their
+// files, and filesets are dropped as by [Client.DropAsset]. Only Tarn has this call.
+func (c *Client) DropNamespaceTree(ctx context.Context, ns Namespace) error {
+	return c.writeEntry(ctx, "drop-namespace-tree", ns, members{}, nil)
+}
+
 func (c *Client) namespaceInfo(ctx context.Context, r request) (*NamespaceInfo, error) {
 	var info NamespaceInfo
 	r.reply = &info

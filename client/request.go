@@ -163,6 +163,7 @@ type page struct {
 	Commits     []Commit     `json:"commits"`
 	Changes     []Change     `json:"changes"`
 	Hits        []Hit        `json:"hits"`
+	Names       []string     `json:"names"`
 	Next        string       `json:"next-page-token"`
 }
 

@@ -10,33 +10,38 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
-func newCatalogCommand(g *globals) *cobra.Command {
-	show := &cobra.Command{Use: "show", Short: "Show the catalog's settings", SuggestFor: showSynonyms, RunE: g.run(showCatalog)}
-
+func newSetCatalogCommand(g *globals) *cobra.Command {
 	var cleanup, pointers string
+	var about aboutFlags
 	set := &cobra.Command{
-		Use:     "set",
-		Short:   "Change a setting of the catalog",
-		Example: "  tarn catalog set --cleanup engines",
-		RunE: g.run(func(ctx context.Context, s *session, _ []string) error {
-			if err := setCatalog(ctx, s, client.CleanupMode(cleanup), pointers); err != nil {
+		Use:     "set [CATALOG] [KEY=VALUE]...",
+		Short:   "Change a catalog's properties and comment, or one of its settings",
+		Example: "  tarn catalog set --cleanup engines\n  tarn catalog set acme.files team=data --comment 'Raw files'",
+		RunE: g.onCatalog(func(ctx context.Context, s *session, args []string) error {
+			edit, err := about.edit(args)
+			if err != nil {
 				return err
 			}
-			if err := showCatalog(ctx, s, nil); err != nil {
-				return withHint(err, "The setting was changed all the same.")
+			if err := setCatalog(ctx, s, client.CleanupMode(cleanup), pointers, edit); err != nil {
+				return err
 			}
-			return nil
+			return showChangedCatalog(ctx, s)
 		}),
 	}
+	about.add(set)
 	set.Flags().StringVar(&cleanup, "cleanup", "", "say `WHO` may delete old files: tarn, or engines, which ends all going back to earlier commits")
 	set.Flags().StringVar(&pointers, "unchecked-pointers", "", "say `WHETHER` Nessie's clients may store locations that fail Tarn's checks: accept or refuse")
 	_ = set.RegisterFlagCompletionFunc("cleanup", cobra.FixedCompletions([]string{"engines", "tarn"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = set.RegisterFlagCompletionFunc("unchecked-pointers", cobra.FixedCompletions([]string{"accept", "refuse"}, cobra.ShellCompDirectiveNoFileComp))
 	g.addAuthorFlag(set)
+	return set
+}
 
-	group := &cobra.Command{Use: "catalog", Short: "Show and change the catalog's settings"}
-	group.AddCommand(g.onRefs("", show), withoutRef(g.onRefs("", set), "a setting holds for every ref"))
-	return group
+func showChangedCatalog(ctx context.Context, s *session) error {
+	if err := showCatalog(ctx, s, nil); err != nil {
+		return withHint(err, "The catalog was changed all the same.")
+	}
+	return nil
 }
 
 func showCatalog(ctx context.Context, s *session, _ []string) error {
@@ -51,21 +56,27 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 	if info.UncheckedPointers {
 		pointers = "accept"
 	}
-	s.table("", [][]string{
+	s.describe([][]string{
 		{"Catalog:", info.Name},
+		{"Type:", string(info.Type)},
+		{"State:", state(info.Disabled)},
 		{"Location:", info.Location},
 		{"Default branch:", info.DefaultBranch},
 		{"Clean-up:", string(info.Cleanup)},
 		{"Horizon:", cmp.Or(short(info.Horizon), "none")},
 		{"Unchecked pointers:", pointers},
-	})
+	}, info.About, info.Times)
 	return nil
 }
 
-func setCatalog(ctx context.Context, s *session, mode client.CleanupMode, pointers string) error {
+func setCatalog(ctx context.Context, s *session, mode client.CleanupMode, pointers string, edit client.Edit) error {
+	edited := edit.Comment != nil || len(edit.Set) > 0
 	switch {
-	case (mode == "") == (pointers == ""):
-		return usagef("give either --cleanup or --unchecked-pointers")
+	case edited && mode == "" && pointers == "":
+		_, err := s.client.AlterCatalog(ctx, cmp.Or(s.catalog, defaultCatalog), edit)
+		return err
+	case edited, (mode == "") == (pointers == ""): // Each is a transaction of its own.
+		return usagef("give either --cleanup, or --unchecked-pointers, or properties and --comment")
 	case pointers == "accept", pointers == "refuse":
 		return s.client.SetUncheckedPointers(ctx, pointers == "accept")
 	case pointers != "":

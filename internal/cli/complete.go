@@ -83,18 +83,30 @@ func (g *globals) complete(ctx context.Context, typed, suffix string, k *kind) (
 	return offers, directive
 }
 
-// completeRef offers the refs of one kind, or of both. Their names are safe in any shell.
+// completeRef offers the refs of one kind, or of both.
 func (g *globals) completeRef(kind client.RefKind) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, typed string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+	return g.completeWord(func(ctx context.Context, s *session, _ []string) (names []string) {
+		for ref, err := range s.client.ListRefs(ctx, kind) {
+			if err == nil {
+				names = append(names, ref.Name)
+			}
+		}
+		return names
+	})
+}
+
+// completeWord offers those of a list of names that are safe in any shell. The list gets the arguments so far.
+func (g *globals) completeWord(list func(context.Context, *session, []string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 		s, err := g.connect()
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
-		for ref, err := range s.client.ListRefs(ctx, kind) {
-			if err == nil && strings.HasPrefix(ref.Name, typed) && shellWord(ref.Name) == ref.Name {
-				offers = append(offers, ref.Name)
+		for _, name := range list(ctx, s, args) {
+			if strings.HasPrefix(name, typed) && shellWord(name) == name {
+				offers = append(offers, name)
 			}
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp

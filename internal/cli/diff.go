@@ -59,6 +59,15 @@ func printDetail(s *session, d client.Detail) {
 	if aspect, ok := strings.CutPrefix(d.Subject, "column-"); ok && d.Name != "" {
 		label = "column " + d.Name + " " + aspect
 	}
+	if aspect, ok := strings.CutPrefix(d.Subject, "version-"); ok {
+		number, key, _ := strings.Cut(d.Name, " ")
+		if aspect == "uri" && key == client.Unnamed {
+			key = ""
+		}
+		label = strings.TrimSpace("version " + number + " " + aspect + " " + key)
+	} else if d.Subject == "location" && d.Name == client.Unnamed {
+		label = d.Subject
+	}
 	switch {
 	case d.Subject == "sql":
 		s.line("  ~ %s:", label)

@@ -12,9 +12,10 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
-// kind is what differs between tables and views in the commands they share.
+// kind is what differs between tables, views and assets in the commands they share.
 type kind struct {
 	noun   string
+	holder client.CatalogType
 	list   func(*client.Client, context.Context, client.Namespace) iter.Seq2[client.Identifier, error]
 	rename func(*client.Client, context.Context, client.Identifier, client.Identifier) error
 	// load returns nil if the entry exists.
@@ -24,6 +25,7 @@ type kind struct {
 var (
 	tableKind = kind{
 		noun:   "table",
+		holder: client.RelationalCatalog,
 		list:   (*client.Client).ListTables,
 		rename: (*client.Client).RenameTable,
 		load: func(ctx context.Context, c *client.Client, id client.Identifier) error {
@@ -33,6 +35,7 @@ var (
 	}
 	viewKind = kind{
 		noun:   "view",
+		holder: client.RelationalCatalog,
 		list:   (*client.Client).ListViews,
 		rename: (*client.Client).RenameView,
 		load: func(ctx context.Context, c *client.Client, id client.Identifier) error {
@@ -90,6 +93,11 @@ func newListCommand(g *globals, k kind) *cobra.Command {
 			ids, err := s.entries(ctx, k, sc)
 			if err != nil {
 				return s.explainNamespace(ctx, sc.root, err)
+			}
+			if len(ids) == 0 && !s.asJSON {
+				if hint := s.wrongCatalog(ctx, k); hint != "" {
+					s.more = []string{hint}
+				}
 			}
 			names := make([]nameJSON, len(ids))
 			for i, id := range ids {

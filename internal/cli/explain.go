@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,6 +60,10 @@ func (s *session) explain(err error) error {
 		return withHint(err, "The change may or may not have been applied: look before you repeat it.%s", request)
 	case errors.Is(err, client.ErrUnknownWarehouse):
 		return withHint(err, "Check --catalog or TARN_CATALOG, now %q. Leave it out to use the server's default catalog.", s.catalog)
+	case errors.Is(err, client.ErrDisabled) && reply.Type == "MetalakeDisabledException":
+		return withHint(err, "To use it again, run: %s", s.serverCommand("metalake", "enable", shellWord(s.metalake)))
+	case errors.Is(err, client.ErrDisabled):
+		return withHint(err, "To use it again, run: %s", s.serverCommand("catalog", "enable", shellWord(cmp.Or(s.catalog, defaultCatalog))))
 	case errors.Is(err, client.ErrConflict):
 		return withHint(err, "Another writer got there first, and nothing was changed. Try again.")
 	case netErr != nil && netErr.Op == "dial":
@@ -75,8 +80,13 @@ func (s *session) explain(err error) error {
 // noSuchRoute reports whether a call to Tarn's own API reached something that does not serve it.
 func noSuchRoute(err error) bool {
 	reply, replied := errors.AsType[*client.Error](err)
-	return replied && reply.StatusCode == http.StatusNotFound && reply.Type != "NoSuchNamespaceException" &&
-		!errors.Is(err, client.ErrUnknownRef) && !errors.Is(err, client.ErrUnknownWarehouse)
+	return replied && reply.StatusCode == http.StatusNotFound && !strings.HasPrefix(reply.Type, "NoSuch")
+}
+
+// refusedAs reports whether the server refused a call with the given type of error.
+func refusedAs(err error, errorType string) bool {
+	reply, replied := errors.AsType[*client.Error](err)
+	return replied && reply.Type == errorType
 }
 
 // hintTimeout bounds the lookups behind a hint: the error matters more.
@@ -90,7 +100,7 @@ func (s *session) explainNamespace(ctx context.Context, ns client.Namespace, err
 	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
 	defer cancel()
 	if len(ns) > 1 {
-		for _, k := range []kind{tableKind, viewKind} {
+		for _, k := range s.kinds(ctx) {
 			if k.load(ctx, s.client, identifierOf(ns)) == nil {
 				return withHint(err, "%s is a %s, not a namespace. Try: %s", display(ns), k.noun, s.command(k.noun, "show", display(ns)))
 			}
@@ -139,16 +149,19 @@ func (s *session) similarNamespace(ctx context.Context, ns client.Namespace) (cl
 	return found, !slices.Equal(found, ns)
 }
 
-// explainEntry adds a hint if err says that the table or view id does not
+// explainEntry adds a hint if err says that the entry id does not
 // exist. The command that failed was verb, with rest after the name.
 func (s *session) explainEntry(ctx context.Context, k kind, verb string, id client.Identifier, err error, rest ...string) error {
-	if !errors.Is(err, client.ErrNotFound) {
+	if _, hinted := errors.AsType[*hintedError](err); hinted || !errors.Is(err, client.ErrNotFound) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
 	defer cancel()
 	name := display(partsOf(id))
-	if other := k.other(); other.load(ctx, s.client, id) == nil {
+	if hint := s.wrongCatalog(ctx, k); hint != "" {
+		return withHint(err, "%s", hint)
+	}
+	if other := k.other(); k.holder == other.holder && other.load(ctx, s.client, id) == nil {
 		try := s.command(append([]string{other.noun, verb, name}, rest...)...)
 		return withHint(err, "%s is a %s, not a %s. Try: %s", name, other.noun, k.noun, try)
 	}

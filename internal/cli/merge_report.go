@@ -69,10 +69,15 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 
 	var open [][]string
 	var described []string
-	named := map[string]bool{}
+	named, whole := map[string]bool{}, "table"
 	for _, c := range r.Conflicts {
 		if c.Settled != "" {
 			continue
+		}
+		if c.Kind == string(client.Model) {
+			whole = "model, with its versions and aliases,"
+		} else if c.Kind != "namespace" {
+			whole = c.Kind
 		}
 		if described = append(described, "  "+m.describe(c)); !named[formatName(c.Path)] {
 			named[formatName(c.Path)], open = true, append(open, c.Path)
@@ -81,7 +86,7 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 	lines = append(lines,
 		fmt.Sprintf("To keep what %s has, run:", m.target), "  "+m.settling(s, r, client.Ours, open),
 		fmt.Sprintf("To take what %s has, run:", m.incoming), "  "+m.settling(s, r, client.Theirs, open),
-		"Each name can take its own side. A table is taken whole, so the other side's changes to it are left out.")
+		fmt.Sprintf("Each name can take its own side. A %s is taken whole, so the other side's changes to it are left out.", whole))
 	count := fmt.Sprintf("%d conflicts", len(described))
 	if len(described) == 1 {
 		count = "1 conflict"

@@ -27,6 +27,20 @@ func newNamespaceCommand(g *globals) *cobra.Command {
 	}
 	sc.addFlag(list)
 
+	var cascade bool
+	drop := &cobra.Command{
+		Use:        "drop NAMESPACE",
+		Short:      "Drop a namespace, which must be empty unless --cascade is given",
+		SuggestFor: dropSynonyms,
+		RunE: g.onNamespace(func(ctx context.Context, s *session, ns client.Namespace, _ []string) error {
+			if cascade {
+				return dropNamespaceTree(ctx, s, ns)
+			}
+			return dropNamespace(ctx, s, ns)
+		}),
+	}
+	drop.Flags().BoolVar(&cascade, "cascade", false, "also drop all that it holds; managed filesets lose their files, and tables keep theirs")
+
 	group := &cobra.Command{Use: "namespace", Short: "Manage namespaces", SuggestFor: []string{"ns", "schema", "database"}}
 	for _, cmd := range []*cobra.Command{
 		list,
@@ -44,7 +58,7 @@ func newNamespaceCommand(g *globals) *cobra.Command {
 		},
 		{Use: "set NAMESPACE KEY=VALUE...", Short: "Set properties of a namespace", RunE: g.onNamespace(setProperties)},
 		{Use: "unset NAMESPACE KEY...", Short: "Remove properties of a namespace", RunE: g.onNamespace(unsetProperties)},
-		{Use: "drop NAMESPACE", Short: "Drop an empty namespace", SuggestFor: dropSynonyms, RunE: g.onNamespace(dropNamespace)},
+		drop,
 	} {
 		cmd.Args, cmd.ValidArgsFunction = arguments, g.completeNamespace
 		group.AddCommand(cmd)
@@ -148,17 +162,33 @@ func changeProperties(ctx context.Context, s *session, ns client.Namespace, chan
 	return nil
 }
 
-func dropNamespace(ctx context.Context, s *session, ns client.Namespace, _ []string) error {
+func dropNamespace(ctx context.Context, s *session, ns client.Namespace) error {
 	err := s.client.DropNamespace(ctx, ns)
 	if errors.Is(err, client.ErrNotEmpty) {
-		name := display(ns)
-		return withHint(err, "Drop what it holds first. To see that, run: %s; %s; %s",
-			s.command("table", "list", name), s.command("view", "list", name), s.command("namespace", "list", name))
+		var lists string
+		for _, k := range s.kinds(ctx) {
+			lists += s.command(k.noun, "list", display(ns)) + "; "
+		}
+		return &hintedError{err, "Drop what it holds first. To see that, run: " + lists + s.command("namespace", "list", display(ns)),
+			[]string{"To drop it all at once, add --cascade."}}
 	}
 	if err != nil {
 		return s.explainNamespace(ctx, ns, err)
 	}
 	return s.result(namespaceJSON(ns), "Dropped namespace %s", display(ns))
+}
+
+func dropNamespaceTree(ctx context.Context, s *session, ns client.Namespace) error {
+	info, err := s.client.LoadCatalog(ctx)
+	if noSuchRoute(err) {
+		return withHint(err, "Only Tarn has --cascade. Check that --server or TARN_SERVER is a Tarn server's address, without /v1.")
+	} else if err != nil {
+		return err
+	}
+	if err := s.client.DropNamespaceTree(ctx, ns); err != nil {
+		return s.explainNamespace(ctx, ns, err)
+	}
+	return s.result(namespaceJSON(ns), "Dropped namespace %s and all in it%s", display(ns), fateOfFiles(info))
 }
 
 func parseProperties(args []string) (map[string]string, error) {

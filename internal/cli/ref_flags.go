@@ -12,6 +12,17 @@ import (
 
 // onRefs completes cmd as a command whose arguments are refs of a kind, or revisions.
 func (g *globals) onRefs(kind client.RefKind, cmd *cobra.Command) *cobra.Command {
+	tarnOnly(cmd).ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if arguments(cmd, append(args, typed)) != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return g.completeRef(kind)(cmd, args, typed)
+	}
+	return cmd
+}
+
+// tarnOnly completes cmd as a command that uses Tarn's own API. Each offer completes one argument, in order.
+func tarnOnly(cmd *cobra.Command, offers ...cobra.CompletionFunc) *cobra.Command {
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := run(cmd, args)
@@ -27,10 +38,10 @@ func (g *globals) onRefs(kind client.RefKind, cmd *cobra.Command) *cobra.Command
 		return nil
 	})
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if arguments(cmd, append(args, typed)) != nil {
+		if len(args) >= len(offers) {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return g.completeRef(kind)(cmd, args, typed)
+		return offers[len(args)](cmd, args, typed)
 	}
 	return cmd
 }

@@ -64,6 +64,10 @@ type session struct {
 	client  *client.Client
 	server  string // Without its password.
 	catalog string
+	// metalake is the one that the command is about, for hints.
+	metalake string
+	// serverFlag repeats a --server that was given.
+	serverFlag string
 	// flags repeats the --server and --catalog that were given, so that a
 	// suggested command reaches the same catalog.
 	flags string
@@ -98,8 +102,9 @@ func (g *globals) connect() (*session, error) {
 		s.refFlag = " --ref " + shellWord(g.ref)
 	}
 	if g.server != "" {
-		s.flags += " --server " + shellWord(s.server)
+		s.serverFlag = " --server " + shellWord(s.server)
 	}
+	s.flags, s.metalake = s.serverFlag, metalakeOf(catalog)
 	if g.catalog != "" {
 		s.flags += " --catalog " + shellWord(g.catalog)
 	}
@@ -139,4 +144,9 @@ func (s *session) command(words ...string) string {
 // catalogCommand is command for one that is not about the session's ref.
 func (s *session) catalogCommand(words ...string) string {
 	return "tarn " + strings.Join(words, " ") + s.flags
+}
+
+// serverCommand is command for one that is not about the session's catalog.
+func (s *session) serverCommand(words ...string) string {
+	return "tarn " + strings.Join(words, " ") + s.serverFlag
 }

@@ -1,0 +1,130 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"net/url"
+	"slices"
+	"time"
+)
+
+// AssetKind is what an [Asset] is. Each kind needs a catalog of its own [CatalogType].
+type AssetKind string
+
+// The kinds of asset.
+const (
+	Fileset AssetKind = "fileset"
+	Topic   AssetKind = "topic"
+	Model   AssetKind = "model"
+)
+
+// Asset is a fileset, a topic or a model. Only Tarn has assets.
+type Asset struct {
+	Kind AssetKind `json:"kind"`
+	// Path is the levels of its namespace, and then its name.
+	Path []string `json:"path"`
+	About
+	Times
+	// Storage is a fileset's.
+	Storage *Storage `json:"storage,omitempty"`
+}
+
+// Unnamed is the name for a fileset's only location, or a version's only URI. Gravitino's clients look for it.
+const Unnamed = "unknown"
+
+// Storage says where a fileset's files are. It never changes.
+type Storage struct {
+	// Managed says that Tarn makes the directories, and deletes them and all in them with the fileset.
+	Managed bool `json:"managed"`
+	// Locations has each location by name.
+	Locations map[string]string `json:"locations"`
+	// DefaultLocation names one of Locations. It may be left out where there is only one.
+	DefaultLocation string `json:"default-location"`
+}
+
+// AssetDefinition describes a new asset.
+type AssetDefinition struct {
+	About
+	// Storage is only for a fileset. Without it, that is managed, and the server chooses its location.
+	Storage *Storage
+}
+
+// CreateAsset makes an asset in a namespace that exists.
+func (c *Client) CreateAsset(ctx context.Context, kind AssetKind, id Identifier, def AssetDefinition) (*Asset, error) {
+	body := def.with(members{"kind": kind})
+	if s := def.Storage; s != nil {
+		body["storage"] = members{"managed": s.Managed, "locations": s.Locations, "default-location": s.DefaultLocation}
+	}
+	return one[Asset](func(reply any) error { return c.writeEntry(ctx, "create-asset", id.path(), body, reply) })
+}
+
+// ListAssets yields the assets of one kind that are directly in ns, by name. An error ends the sequence.
+func (c *Client) ListAssets(ctx context.Context, kind AssetKind, ns Namespace) iter.Seq2[Identifier, error] {
+	query := c.entryQuery(ns, url.Values{"kind": {string(kind)}, "pageSize": {"1000"}})
+	return listTarn(ctx, c, "/assets", query, func(p *page) (ids []Identifier) {
+		for _, name := range p.Names {
+			ids = append(ids, Identifier{Namespace: slices.Clone(ns), Name: name})
+		}
+		return ids
+	})
+}
+
+// LoadAsset returns one asset.
+func (c *Client) LoadAsset(ctx context.Context, kind AssetKind, id Identifier) (*Asset, error) {
+	return one[Asset](func(reply any) error {
+		return c.readEntry(ctx, "asset", id.path(), url.Values{"kind": {string(kind)}}, reply)
+	})
+}
+
+// AlterAsset changes an asset's comment and properties.
+func (c *Client) AlterAsset(ctx context.Context, kind AssetKind, id Identifier, edit Edit) (*Asset, error) {
+	return one[Asset](func(reply any) error {
+		return c.writeEntry(ctx, "alter-asset", id.path(), edit.with(members{"kind": kind}), reply)
+	})
+}
+
+// RenameAsset renames an asset, or moves it to another namespace. Its files stay where they are.
+func (c *Client) RenameAsset(ctx context.Context, kind AssetKind, from, to Identifier) error {
+	return c.writeEntry(ctx, "rename-asset", from.path(), members{"kind": kind, "to": to.path()}, nil)
+}
+
+// DropAsset drops an asset. The server then deletes a managed fileset's files,
+// unless the catalog is in [CleanupByTarn] or something else has files there.
+func (c *Client) DropAsset(ctx context.Context, kind AssetKind, id Identifier) error {
+	return c.writeEntry(ctx, "drop-asset", id.path(), members{"kind": kind}, nil)
+}
+
+// File is a file or a directory in a fileset.
+type File struct {
+	Name      string    `json:"name"`
+	Directory bool      `json:"directory"`
+	Size      int64     `json:"size"`
+	Modified  time.Time `json:"modified"`
+}
+
+// ListFiles returns what one directory of a fileset holds, by name, or a file itself. The directory
+// is relative to the location of the given name. An empty name means the default location.
+func (c *Client) ListFiles(ctx context.Context, fileset Identifier, location, dir string) ([]File, error) {
+	return all[File]("files", func(reply any) error {
+		return c.readEntry(ctx, "files", fileset.path(), url.Values{"location": {location}, "file": {dir}}, reply)
+	})
+}
+
+// LocateFile returns where a file of a fileset is, or would be. It is named as for [Client.ListFiles].
+func (c *Client) LocateFile(ctx context.Context, fileset Identifier, location, file string) (string, error) {
+	var reply locationReply
+	err := c.readEntry(ctx, "file-location", fileset.path(), url.Values{"location": {location}, "file": {file}}, &reply)
+	return reply.Location, err
+}
+
+type locationReply struct {
+	Location string `json:"location"`
+}
+
+func (r *locationReply) check() error {
+	if r.Location == "" {
+		return errors.New("it names no location")
+	}
+	return nil
+}
