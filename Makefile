@@ -13,7 +13,7 @@ VENV     := .tools/venv
 PY       := $(VENV)/bin/python
 PYNESSIE := .tools/venv-nessie
 KIT_JARS := .tools/jars/kit/.done .tools/jars/kit-newest/.done
-NESSIE   := $(PYNESSIE)/.done .tools/jars/nessie/.done .tools/jars/nessie-older/.done
+NESSIE   := $(PYNESSIE)/.done $(patsubst %,.tools/jars/%/.done,nessie nessie-older nessie-spark nessie-suite)
 CLUSTERS := ./test/cluster ./test/chaos
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
@@ -91,7 +91,7 @@ test-kit: build $(KIT_JARS) | need-python ## Run Iceberg's REST Compatibility Ki
 test-kit-cluster: need-go postgres $(KIT_JARS) | need-python ## Run the kit through a round-robin proxy over two nodes
 	PYTHON='$(PYTHON)' go test -count=1 -timeout $(TIMEOUT) -v -tags kit -run Kit ./test/cluster
 
-test-nessie: build $(NESSIE) ## Run NessieCatalog, nessie-client and pynessie (ARGS go to pytest)
+test-nessie: build $(NESSIE) ## Run Nessie's clients, Spark extensions and own tests (ARGS go to pytest)
 	$(PYNESSIE)/bin/python -m pytest test/nessie $(ARGS)
 
 soak: need-go postgres ## Check a million random operations, under faults, for linearizability
@@ -127,6 +127,9 @@ $(PYNESSIE)/.done: test/nessie/requirements.txt | need-python
 	$(make_venv)
 
 .tools/jars/%/.done: test/%/pom.xml | need-java
+	$(call fetch_jars)
+
+.tools/jars/nessie-%/.done: test/nessie/%/pom.xml | need-java
 	$(call fetch_jars)
 
 .tools/jars/kit-newest/.done: test/kit/pom.xml Makefile | need-java

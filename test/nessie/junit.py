@@ -1,6 +1,7 @@
 """Launches Java tests, and judges their results against the list of those known to fail."""
 
 import os
+import re
 import subprocess
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -12,16 +13,17 @@ from clients.server import jars
 HERE = Path(__file__).parent
 TIMEOUT_SECONDS = 900
 JVM_FLAGS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+OPENED_FOR_SPARK = ["java.lang.invoke", "java.net", "java.nio", "java.util", "sun.nio.ch"]
 
 # Maps a test, as Class.method, to its stack trace, or to None if it passed. Skipped tests are left out.
 Results = Mapping[str, str | None]
 
 
-def build(classes: Path) -> None:
-    """Compiles the tests into classes."""
+def build(classes: Path, directory: str = "java", libraries: str = "nessie") -> None:
+    """Compiles the tests in directory into classes."""
     flags = [*(f"-J{flag}" for flag in JVM_FLAGS), "-encoding", "UTF-8", "-proc:none"]
-    sources = sorted((HERE / "java").glob("*.java"))
-    subprocess.run(["javac", *flags, "-cp", path_of(classes, "nessie"), "-d", classes, *sources], check=True)
+    sources = sorted((HERE / directory).glob("*.java"))
+    subprocess.run(["javac", *flags, "-cp", path_of(classes, libraries), "-d", classes, *sources], check=True)
 
 
 def path_of(classes: Path, libraries: str) -> str:
@@ -31,6 +33,7 @@ def path_of(classes: Path, libraries: str) -> str:
 def launch(classpath: str, suites: Sequence[str], properties: Mapping[str, object], reports: Path) -> Results:
     command = [
         *("java", *JVM_FLAGS, "-cp", classpath),
+        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_FOR_SPARK),
         *(f"-D{name}={value}" for name, value in properties.items()),
         *("org.junit.platform.console.ConsoleLauncher", "execute", "--include-classname=.*"),
         *("--disable-banner", "--details=none", f"--reports-dir={reports}"),
@@ -39,14 +42,20 @@ def launch(classpath: str, suites: Sequence[str], properties: Mapping[str, objec
     # Listed tests fail, so the exit status says nothing. A crash leaves no report.
     subprocess.run(command, stdout=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS, check=False)
     results: dict[str, str | None] = {}
-    for case in ElementTree.parse(reports / "TEST-junit-jupiter.xml").iter("testcase"):
-        if case.find("skipped") is None:
-            name = (
-                case.attrib["classname"].removeprefix("tarn.") + "." + case.attrib["name"].removesuffix("()")
-            )
-            faults = [*case.findall("failure"), *case.findall("error")]
-            results[name] = (faults[0].text or "no stack trace") if faults else None
+    for report in reports.glob("TEST-*.xml"):
+        for case in ElementTree.parse(report).iter("testcase"):
+            if case.find("skipped") is None:
+                faults = [*case.findall("failure"), *case.findall("error")]
+                results[_name_of(case)] = (faults[0].text or "no stack trace") if faults else None
     return results
+
+
+def _name_of(case: ElementTree.Element) -> str:
+    """Returns Class.method, then a parameterized test's [number], then the version in Nessie's suite."""
+    suite = re.search(r"\[class:tarn\.(\w+)]", identity := case.findtext("system-out", ""))
+    version = re.search(r"\[nessie-api:(\w+)]", identity)
+    method = re.sub(r"\(.*\)", "", case.attrib["name"])
+    return f"{suite[1] if suite else ''}.{method}" + (f" {version[1]}" if version else "")
 
 
 def known_failures() -> dict[str, dict[str, str]]:

@@ -1,7 +1,8 @@
-"""Iceberg's NessieCatalog and Nessie's Java client. The tests themselves are in java/."""
+"""Nessie's clients on the JVM. The tests themselves are in java/, spark/ and suite/."""
 
 import pytest
 
+from clients.server import run_tarn
 from nessie import junit
 
 # Each run's classes, and how many tests must run: one that skips itself must not pass for a success.
@@ -17,6 +18,33 @@ def classes(tmp_path_factory):
     return directory
 
 
+@pytest.fixture
+def run(url, binary, files, tmp_path, capsys):
+    def run(classes, jars, suites, at_least, api):
+        properties = {
+            "tarn.url": url,
+            "tarn.api": api,
+            "tarn.files": files.as_uri(),
+            "tarn.binary": binary,
+            "java.io.tmpdir": files,
+            "org.slf4j.simpleLogger.defaultLogLevel": "off",
+        }
+        results = junit.launch(junit.path_of(classes, jars), suites, properties, tmp_path / "reports")
+        known = {
+            test: entry for test, entry in junit.known_failures().items() if test.split(".")[0] in suites
+        }
+
+        with capsys.disabled():
+            passed = sum(trace is None for trace in results.values())
+            print(f"\n{', '.join(suites)} ({jars}, {api}): {passed} of {len(results)} passed")
+            for test, entry in known.items():
+                print(f"  known to fail: {test}. {entry['reason']}")
+        if faults := junit.judge(results, known, at_least):
+            pytest.fail("\n\n".join(faults), pytrace=False)
+
+    return run
+
+
 @pytest.mark.parametrize(
     ("jars", "api", "suites", "at_least"),
     [
@@ -28,22 +56,16 @@ def classes(tmp_path_factory):
         pytest.param("nessie", "v1", *ICEBERG, id="iceberg-suites-v1"),
     ],
 )
-def test_java(classes, url, binary, files, tmp_path, capsys, jars, api, suites, at_least):
-    properties = {
-        "tarn.url": url,
-        "tarn.api": api,
-        "tarn.files": files.as_uri(),
-        "tarn.binary": binary,
-        "java.io.tmpdir": files,
-        "org.slf4j.simpleLogger.defaultLogLevel": "off",
-    }
-    results = junit.launch(junit.path_of(classes, jars), suites, properties, tmp_path / "reports")
-    known = {test: entry for test, entry in junit.known_failures().items() if test.split(".")[0] in suites}
+def test_java(classes, run, jars, api, suites, at_least):
+    run(classes, jars, suites, at_least, api)
 
-    with capsys.disabled():
-        passed = sum(trace is None for trace in results.values())
-        print(f"\n{', '.join(suites)} ({jars}, {api}): {passed} of {len(results)} passed")
-        for test, entry in known.items():
-            print(f"  known to fail: {test}. {entry['reason']}")
-    if faults := junit.judge(results, known, at_least):
-        pytest.fail("\n\n".join(faults), pytrace=False)
+
+def test_nessies_own_suite(run, url, tmp_path):
+    run_tarn(url, "catalog", "set", "--unchecked-pointers", "accept")  # It makes up its pointers.
+    junit.build(tmp_path / "classes", "suite", "nessie-suite")
+    run(tmp_path / "classes", "nessie-suite", ["NessieSuite"], 188, "both")
+
+
+def test_spark_extensions(run, tmp_path):
+    junit.build(tmp_path / "classes", "spark", "nessie-spark")
+    run(tmp_path / "classes", "nessie-spark", ["SparkExtensionTests"], 3, "both")
