@@ -33,7 +33,9 @@ func decodeText(content []byte) (string, error) {
 		}
 	}
 	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(content), "\ufeff"))
-	if at := strings.IndexAny(text, "\x00"+string(utf8.RuneError)); at >= 0 {
+	if at := strings.IndexAny(text, "\x00"+string(utf8.RuneError)); at >= 0 && text[at] == 0 {
+		return "", fmt.Errorf("line %d holds a NUL character, which no name or location can", 1+strings.Count(text[:at], "\n"))
+	} else if at >= 0 {
 		return "", fmt.Errorf(`line %d is neither UTF-8 nor UTF-16 text; save the file as "CSV UTF-8"`, 1+strings.Count(text[:at], "\n"))
 	}
 	return strings.TrimRight(text, "\x1a"), nil // DOS marks a file's end so.

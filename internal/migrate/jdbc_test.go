@@ -113,8 +113,9 @@ func TestADatabaseIsNamedAsItsClientsNameIt(t *testing.T) {
 		strings.Replace(java, password, "hunter2", 1):         "password authentication failed",
 		strings.Replace(java, password, "hunter2%", 1):        "percent-encode",
 		"jdbc:mysql://" + u.Host + "/db?password=hunter2":     `cannot read a "mysql" source`,
-		"ana:hunter2@" + u.Host + "/db":                       "neither a URL nor a file",
-		"sqlite:///" + lite.address + ".typo":                 "no such file",
+		u.Host + "/db":                        "URL starts with",
+		"ana:hunter2@" + u.Host + "/db":       "neither a URL nor a file",
+		"sqlite:///" + lite.address + ".typo": "no such file",
 	} {
 		if message := to.refuses(want, address); strings.Contains(message, "hunter2") || strings.Contains(message, password) {
 			t.Errorf("a password was printed: %s", message)

@@ -3,8 +3,10 @@ package migrate_test
 import (
 	"fmt"
 	"os"
+	"path"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tarncatalog/tarn/internal/migrate"
 )
@@ -58,7 +60,8 @@ func TestARerunCatchesUpAndLosesNothing(t *testing.T) {
 
 	// Taking the source's side settles a conflict for later runs too.
 	to.tarn("table", "register", "--overwrite", "sales.both", from.location("sales.both"))
-	for _, name := range []string{"table sales.new", "table sales.theirs", "table sales.far", "view sales.v_theirs", "table sales.both"} {
+	to.tarn("table", "rename", "sales.renamed", "anew")
+	for _, name := range []string{"table sales.anew", "table sales.new", "table sales.theirs", "table sales.far", "view sales.v_theirs", "table sales.both"} {
 		want[name] = "unchanged"
 	}
 	to.migrate(want, from.URL)
@@ -95,7 +98,7 @@ func TestWhatCannotBeBroughtStopsNothingElse(t *testing.T) {
 	to.table("held.t")
 	to.migrate(outcomes{
 		"namespace sales": "added", "table sales.good": "added", "namespace held": "unchanged",
-		"table sales.missing": "failed: " + missing, "table sales.spoilt": "failed: Cannot register", "table sales.view": "failed: as a table",
+		"table sales.missing": "failed: finds no such file", "table sales.spoilt": "failed: Cannot register", "table sales.view": "failed: as a table",
 		"table sales.outside": "failed: --allow-location", "table sales.hive": "failed: no metadata location",
 		"table sales.twin": "failed: same metadata file for sales.twin2", "table sales.twin2": "failed: same metadata file for sales.twin;",
 		"namespace sales.eu": "added", "table sales.eu": "failed: a namespace of this name", "table sales.eu.t": "added",
@@ -121,6 +124,17 @@ func TestAMigrationCanLandOnABranch(t *testing.T) {
 	to.tarn("merge", "move")
 	from.set("sales.t", "k", "v")
 	to.migrate(outcomes{"namespace sales": "unchanged", "table sales.t": "advanced"}, from.URL)
+}
+
+func TestARerunTakesNoSnapshotFromABranch(t *testing.T) {
+	from, to := twoLakes(t)
+	home := path.Dir(strings.TrimPrefix(from.table("sales.t"), "file://"))
+	from.post("tables/t", fmt.Sprintf(`{"requirements": [], "updates": [{"action": "add-snapshot", "snapshot": {"snapshot-id": 1, "sequence-number": 1,
+		"timestamp-ms": %d, "manifest-list": "file://%s/1.avro", "summary": {"operation": "append"}}}]}`, time.Now().UnixMilli(), home))
+	to.migrate(outcomes{"namespace sales": "added", "table sales.t": "added"}, from.URL)
+	to.tarn("tag", "create", "v1")
+	from.post("tables/t", `{"requirements": [], "updates": [{"action": "remove-snapshots", "snapshot-ids": [1]}]}`)
+	to.migrate(outcomes{"namespace sales": "unchanged", "table sales.t": "failed: snapshot"}, from.URL)
 }
 
 func TestProgressCountsEachEntry(t *testing.T) {

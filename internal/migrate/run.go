@@ -116,6 +116,8 @@ func aboutEntry(err error) (string, bool) {
 		return err.Error(), true
 	case !replied || reply.Type == "":
 		return "", false
+	case reply.Type == "NoSuchFileException":
+		return "Tarn's server finds no such file. " + reply.Message, true
 	case errors.Is(err, client.ErrInvalid), errors.Is(err, client.ErrConflict), errors.Is(err, client.ErrNotFound),
 		reply.StatusCode == http.StatusForbidden:
 		return reply.Message, true

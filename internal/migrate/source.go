@@ -103,12 +103,16 @@ const maxCSVBytes = 256 << 20
 
 // readFile tells a SQLite database from a CSV file by its content.
 func (s Source) readFile(ctx context.Context, name string) (Listing, error) {
-	in := s.Stdin
-	if name != "-" {
+	in, piped := s.Stdin, name == "-"
+	if piped {
+		name = "standard input"
+	} else {
 		file, err := os.Open(name)
 		if err != nil {
 			if strings.ContainsAny(name, "@=") { // It may be a mistyped address, with a password.
 				err = errors.New("the source is neither a URL nor a file that can be opened")
+			} else if strings.Contains(name, ":") {
+				err = fmt.Errorf("%w. A catalog's URL starts with http://, https://, postgres:// or sqlite:///", err)
 			}
 			return Listing{}, err
 		}
@@ -118,7 +122,9 @@ func (s Source) readFile(ctx context.Context, name string) (Listing, error) {
 	const magic = "SQLite format 3\x00"
 	var content bytes.Buffer
 	_, err := content.ReadFrom(io.LimitReader(in, int64(len(magic))))
-	if err == nil && content.String() == magic && name != "-" {
+	if database := err == nil && content.String() == magic; database && piped {
+		return Listing{}, errors.New("a SQLite database cannot come from standard input; give its file's name")
+	} else if database {
 		return readSQLite(ctx, name, s.Catalog)
 	} else if err == nil {
 		_, err = content.ReadFrom(io.LimitReader(in, maxCSVBytes))
