@@ -22,7 +22,7 @@ type Doctor struct {
 
 // NewDoctor returns a doctor for a store that nodes may be using.
 func NewDoctor(s store.Store, opts Options) *Doctor {
-	opts.Ledger = ledger.Options{Node: repairAuthor, CacheBytes: 8 << 20}
+	opts.Ledger = ledger.Options{Node: repairAuthor, Terms: newTerms, CacheBytes: 8 << 20}
 	return &Doctor{&Service{opts: opts, ledger: ledger.New(s, opts.Ledger)}, s}
 }
 

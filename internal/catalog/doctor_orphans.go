@@ -67,6 +67,9 @@ func makeRoom(ctx context.Context, tx *ledger.Tx, path Path) (key store.Key, err
 }
 
 func moveTree(ctx context.Context, tx *ledger.Tx, row store.Row, to store.Key) error {
+	if !knownOnBranch(row.Kind) {
+		return unknownKind(row)
+	}
 	inside := pathOf(row.Key).asParent()
 	tx.Delete(row.Key)
 	row.Key = to
@@ -112,7 +115,7 @@ func (d *Doctor) reviveModel(site Site, orphan store.Row) Remedy {
 			return err
 		}
 		tx.Watch(historyKey) // Only a merge or another repair could bring the model back meanwhile.
-		if found, err := new(Branch).locate(ctx, tx.Snapshot(), []string{id}); err != nil || found[id].Kind == Model {
+		if found, err := (Catalog{svc: d.svc, control: site.Control}).locate(ctx, tx.Snapshot(), []string{id}); err != nil || found[id].Kind == Model {
 			return firstError(err, errMovedOn)
 		}
 		key, err := makeRoom(ctx, tx, path)

@@ -15,7 +15,9 @@ import (
 
 // IndexValues returns the values that an index must have for a live row of a branch.
 func IndexValues(index store.Index, row store.Row) (values []string) {
-	switch index { //nolint:gocritic // It has a case for each index.
+	switch index {
+	case store.Terms:
+		values = Terms(row)
 	case store.Claims:
 		values, _ = claimsOf(row)
 		if len(values) == 1 && values[0] == twinClaim("") { // An unchecked pointer claims nothing.
