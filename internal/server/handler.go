@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/tarncatalog/tarn/internal/api/admin"
+	"github.com/tarncatalog/tarn/internal/api/gravitino"
 	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/api/wire"
 )
@@ -39,10 +40,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 	to := s.iceberg
-	if admin.Owns(r) {
+	switch {
+	case admin.Owns(r):
 		to = s.admin
-	} else if nessie.Owns(r) {
+	case nessie.Owns(r):
 		to = s.nessie
+	case gravitino.Owns(r):
+		to = s.gravitino
 	}
 	var span trace.Span
 	if s.traces != nil && !probe {
@@ -114,9 +118,12 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 
 // refuse sends one of the server's own errors, in the shape that the request's API has.
 func refuse(w http.ResponseWriter, r *http.Request, e *wire.Error) {
-	if nessie.Owns(r) {
+	switch {
+	case nessie.Owns(r):
 		nessie.Refuse(w, r, e)
-	} else {
+	case gravitino.Owns(r):
+		gravitino.Refuse(w, e)
+	default:
 		e.Send(w)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/tarncatalog/tarn/internal/api/admin"
+	"github.com/tarncatalog/tarn/internal/api/gravitino"
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/api/wire"
@@ -51,9 +52,9 @@ type Server struct {
 	store    store.Store
 	catalogs *catalog.Service
 
-	guard                  guard
-	admission              admission
-	iceberg, nessie, admin api
+	guard                             guard
+	admission                         admission
+	iceberg, nessie, gravitino, admin api
 
 	stopping           atomic.Bool
 	pings              singleflight.Group
@@ -106,6 +107,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	apis := wire.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain}
 	srv.iceberg = icebergrest.New(srv.catalogs, apis)
 	srv.nessie = nessie.New(srv.catalogs, apis)
+	srv.gravitino = gravitino.New(srv.catalogs, apis)
 	srv.admin = admin.New(srv.catalogs, apis)
 	if tuning.store != "" {
 		database = postgres.Describe(tuning.store)

@@ -15,8 +15,17 @@ var contentType = []string{"application/json"}
 
 // StartBody sends the headers of a JSON reply.
 func StartBody(w http.ResponseWriter, status, length int) {
+	startBody(w, status, contentType, length)
+}
+
+// StartBodyAs is StartBody for an API that has its own media types.
+func StartBodyAs(w http.ResponseWriter, status int, media string, length int) {
+	startBody(w, status, []string{media}, length)
+}
+
+func startBody(w http.ResponseWriter, status int, media []string, length int) {
 	header := w.Header()
-	header["Content-Type"] = contentType
+	header["Content-Type"] = media
 	header["Content-Length"] = []string{strconv.Itoa(length)}
 	w.WriteHeader(status)
 }

@@ -3,20 +3,15 @@
 package spectest
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"go.yaml.in/yaml/v3"
+	"github.com/tarncatalog/tarn/internal/api/openapitest"
 )
 
 // File is where the OpenAPI file is, from the repository's root.
@@ -30,32 +25,16 @@ type Spec struct {
 	// Operations maps an endpoint, spelled as in a config reply, to its operation's id.
 	Operations map[string]string
 
-	mu       sync.Mutex
-	compiler *jsonschema.Compiler
+	files *openapitest.Files
 }
 
 // Load returns nil, and no error, if the file is not there.
 var Load = sync.OnceValues(func() (*Spec, error) {
-	dir, err := os.Getwd()
-	if err != nil {
+	files, err := openapitest.Load(File)
+	if files == nil {
 		return nil, err
 	}
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			break
-		}
-	}
-	content, err := os.ReadFile(filepath.Join(dir, File))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var parsed any
-	if err := yaml.Unmarshal(content, &parsed); err != nil {
-		return nil, err
-	}
-	s := &Spec{root: object(textKeys(parsed)), Operations: map[string]string{}, compiler: jsonschema.NewCompiler()}
+	s := &Spec{root: object(files.ByName, path.Base(File)), Operations: map[string]string{}, files: files}
 	for path, item := range object(s.root, "paths") {
 		for method, operation := range object(item) {
 			if id, ok := object(operation)["operationId"].(string); ok {
@@ -64,38 +43,10 @@ var Load = sync.OnceValues(func() (*Spec, error) {
 		}
 	}
 	mend(object(s.root, "components", "schemas"))
-	s.compiler.AssertFormat()
-	return s, s.compiler.AddResource("urn:spec", s.root)
+	return s, nil
 })
 
-// textKeys makes YAML's numeric keys, such as statuses, into JSON's.
-func textKeys(value any) any {
-	switch v := value.(type) {
-	case map[any]any:
-		out := map[string]any{}
-		for key, item := range v {
-			out[fmt.Sprint(key)] = textKeys(item)
-		}
-		return out
-	case map[string]any:
-		for key, item := range v {
-			v[key] = textKeys(item)
-		}
-	case []any:
-		for i, item := range v {
-			v[i] = textKeys(item)
-		}
-	}
-	return value
-}
-
-func object(value any, keys ...string) map[string]any {
-	found, _ := value.(map[string]any)
-	for _, key := range keys {
-		found, _ = found[key].(map[string]any)
-	}
-	return found
-}
+var object = openapitest.Object
 
 // root matches what Tarn allows before the protocol's own paths.
 var root = regexp.MustCompile(`^(/iceberg|/iceberg/[^/]+|/nessie/[^/]+/iceberg/[^/]+)/v1/`)
@@ -127,17 +78,7 @@ func (s *Spec) Check(method, target string, status int, body []byte) error {
 	case schema == "" || method == "HEAD":
 		return nil
 	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	compiled, err := s.compiler.Compile("urn:spec" + schema)
-	s.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	return compiled.Validate(value)
+	return s.files.Validate(path.Base(File)+schema, body)
 }
 
 // schemaOf returns a reference to a reply's schema, or "" if the reply has no body.

@@ -1,0 +1,14 @@
+package gravitino
+
+// Routes returns the route table: each route's method, pattern and operation.
+func Routes() [][3]string {
+	return each(routes, func(r route) [3]string { return [3]string{r.method, "/" + r.pattern, r.name} })
+}
+
+// Unserved returns the patterns of what is not served.
+func Unserved() (patterns []string) {
+	for _, part := range unserved {
+		patterns = append(patterns, "/"+part.pattern)
+	}
+	return patterns
+}
