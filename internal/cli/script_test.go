@@ -48,7 +48,7 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "post": post, "proxy": proxy, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
 	})
 }
 
@@ -79,6 +79,18 @@ func follow(ts *testscript.TestScript, _ bool, args []string) {
 func lastWord(ts *testscript.TestScript, _ bool, args []string) {
 	words := strings.Fields(ts.ReadFile("stdout"))
 	ts.Setenv(args[0], words[len(words)-1])
+}
+
+// manual PAGE HEADING prints the shell blocks of one section of a page in docs.
+func manual(ts *testscript.TestScript, _ bool, args []string) {
+	page, err := os.ReadFile("../../docs/" + args[0])
+	ts.Check(err)
+	_, section, _ := strings.Cut(string(page), "\n## "+args[1]+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, rest := range strings.Split(section, "```sh\n")[1:] {
+		block, _, _ := strings.Cut(rest, "```")
+		_, _ = io.WriteString(ts.Stdout(), block)
+	}
 }
 
 // post PATH FILE does what an engine would. It expands variables in the file.
