@@ -74,6 +74,7 @@ func TestALiveSQLiteServerGrowsIntoACluster(t *testing.T) {
 		Listen: "127.0.0.1:0", Data: t.TempDir(), Store: pgtest.Shared(t, 0).NewDatabase(t), Warehouse: filepath.Join(original.Data, "warehouse"), ShutdownDelay: "0",
 	}
 	runTarn(t, "import", "--store", settings.Store, file)
+	runTarn(t, "fsck", "--store", settings.Store)
 	node := servertest.Start(t, func(s *server.Settings) { *s = settings })
 
 	// The copy is the original as of one commit, no earlier than those acknowledged before the export began.

@@ -40,6 +40,7 @@ func TestEveryCutAndEveryChangeIsFound(t *testing.T) {
 func TestARefusedDumpLeavesNothing(t *testing.T) {
 	file := newDatabase(t, "sqlite").filled().export()
 	text := unzip(t, file)
+	unsealed, _, _ := strings.Cut(text, `{"sha256"`)
 	replace := func(old, with string) []byte { return []byte(strings.Replace(text, old, with, 1)) }
 	format := fmt.Sprintf(`"format":%d,`, store.NewestFormat)
 	job := rows(t, file)[len(rows(t, file))-1] + "\n"
@@ -51,10 +52,10 @@ func TestARefusedDumpLeavesNothing(t *testing.T) {
 		"another file":       {[]byte("PGDMP"), "not a dump"},
 		"cut":                {file[:len(file)-100], "cut short"},
 		"cut in gzip's end":  {file[:len(file)-1], "cut short"},
-		"without checksum":   {[]byte(text[:strings.Index(text, `{"sha256"`)]), "cut short"},
+		"without checksum":   {[]byte(unsealed), "cut short"},
 		"edited":             {replace(`"ana"`, `"bob"`), "does not match its checksum"},
 		"a row removed":      {replace(job, ""), "does not match its checksum"},
-		"a name spoilt":      {replace(`"author"`, `"autor"`), "does not match its checksum"},
+		"a name spoilt":      {replace(`"author"`, `"writer"`), "does not match its checksum"},
 		"its format spoilt":  {replace(format, `"format":9,`), "does not match its checksum"},
 		"twice over":         {slices.Concat(file, file), "something follows its checksum"},
 		"with a tail":        {slices.Concat(file, []byte("and some more text")), "damaged"},

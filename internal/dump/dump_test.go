@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -109,7 +110,8 @@ func TestAnImportLosesToAServerThatStarted(t *testing.T) {
 	must(t, err)
 	result := make(chan error, 1)
 	go func() { result <- d.load(file) }()
-	for len(result) == 0 && len(d.query(`SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'tarn.lines'::regclass`)) == 0 { //nolint:revive // Each query is the pause.
+	for len(result) == 0 && len(d.query(`SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'tarn.lines'::regclass`)) == 0 {
+		runtime.Gosched() // Each query is the pause.
 	}
 	must(t, rival.Commit())
 	if err := <-result; !errors.Is(err, dump.ErrNotEmpty) {

@@ -31,7 +31,10 @@ func Verify(ctx context.Context, file io.Reader, progress func(rows int64)) (Sum
 }
 
 func skip[T any](rows iter.Seq2[T, error]) {
-	for range rows { //nolint:revive // Reading them is the work.
+	for _, err := range rows {
+		if err != nil {
+			return
+		}
 	}
 }
 

@@ -64,10 +64,10 @@ func (r *restSource) failedTo(what string, err error) error {
 }
 
 func adviceOn(err error) string {
-	switch status := statusOf(err); {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	switch statusOf(err) {
+	case http.StatusUnauthorized, http.StatusForbidden:
 		return ". Check TARN_FROM_TOKEN or TARN_FROM_CREDENTIAL"
-	case status == http.StatusBadRequest, status == http.StatusNotFound:
+	case http.StatusBadRequest, http.StatusNotFound:
 		return ". Give the catalog's address without /v1, and its warehouse with --from-catalog"
 	}
 	return ""
