@@ -51,11 +51,12 @@ func newCatalogCommand(g *globals) *cobra.Command {
 // Where that argument is optional, KEY=VALUE is not one.
 func (g *globals) onCatalog(command func(context.Context, *session, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 || strings.Contains(args[0], "=") && strings.Contains(cmd.Use, "[CATALOG]") {
+		switch {
+		case len(args) == 0, strings.Contains(args[0], "=") && strings.Contains(cmd.Use, "[CATALOG]"):
 			return g.run(command)(cmd, args)
-		} else if g.catalog != "" && g.catalog != args[0] {
+		case g.catalog != "" && g.catalog != args[0]:
 			return usagef("the argument names one catalog, %s, and --catalog another", args[0])
-		} else if strings.Contains(args[0], "@") {
+		case strings.Contains(args[0], "@"):
 			return usagef("%s takes a catalog without a ref, not %s", cmd.CommandPath(), args[0])
 		}
 		g.catalog = args[0]
