@@ -14,6 +14,7 @@ PY       := $(VENV)/bin/python
 PYNESSIE := .tools/venv-nessie
 KIT_JARS := .tools/jars/kit/.done .tools/jars/kit-newest/.done
 NESSIE   := $(PYNESSIE)/.done $(patsubst %,.tools/jars/%/.done,nessie nessie-older nessie-spark nessie-suite)
+PYGRAV   := .tools/venv-gravitino
 CLUSTERS := ./test/cluster ./test/chaos
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
@@ -32,16 +33,16 @@ mvn --batch-mode --quiet --file $< $(1) -DoutputDirectory='$(CURDIR)/$(@D)' \
 @touch $@
 endef
 
-# $(make_venv) makes the target's directory a venv that holds the rule's requirements.txt.
+# $(call make_venv,FLAGS) makes the target's directory a venv that holds the rule's requirements.txt.
 define make_venv
 $(PYTHON) -m venv --clear $(@D)
-$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
+$(@D)/bin/python -m pip install --quiet --no-compile $(1) --requirement $<
 @touch $@
 endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-differential \
-	test-clients test-kit test-kit-cluster test-nessie soak fuzz bench postgres tools clean \
+	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench postgres tools clean \
 	need-go need-cc need-python need-java need-curl
 
 help: ## List the targets
@@ -51,7 +52,8 @@ build: need-go ## Build bin/tarn, without cgo
 	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
 
 test: need-go need-cc need-python need-java need-curl \
-	lint verify test-go test-cluster test-differential test-clients test-kit test-kit-cluster test-nessie
+	lint verify test-go test-cluster test-differential test-clients test-kit test-kit-cluster test-nessie \
+	test-gravitino
 test: ## Install the tools, then run lint, verify and every test- target below
 
 test-full: ## Run all of that on PostgreSQL 15 to 18, not only the oldest and newest
@@ -94,6 +96,9 @@ test-kit-cluster: need-go postgres $(KIT_JARS) | need-python ## Run the kit thro
 test-nessie: build $(NESSIE) ## Run Nessie's clients, Spark extensions and own tests (ARGS go to pytest)
 	$(PYNESSIE)/bin/python -m pytest test/nessie $(ARGS)
 
+test-gravitino: build $(PYGRAV)/.done ## Run Gravitino's Python client and its file system (ARGS go to pytest)
+	$(PYGRAV)/bin/python -m pytest test/gravitino $(ARGS)
+
 soak: need-go postgres ## Check a million random operations, under faults, for linearizability
 	go test -count=1 -timeout 0 -v ./test/chaos -run Linearizable -args -operations=1000000
 
@@ -112,7 +117,7 @@ bench: need-go ## Run the benchmarks
 postgres: ## Only install PostgreSQL and PgBouncer for the tests
 	@sh test/pgtest/install.sh .tools
 
-tools: postgres $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) ## Only install the tools
+tools: postgres $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) $(PYGRAV)/.done ## Only install the tools
 
 clean: ## Remove bin/ and .tools/
 	rm -rf bin .tools
@@ -125,6 +130,9 @@ $(VENV)/.done: test/clients/requirements.txt | need-python
 
 $(PYNESSIE)/.done: test/nessie/requirements.txt | need-python
 	$(make_venv)
+
+$(PYGRAV)/.done: test/gravitino/requirements.txt | need-python
+	$(call make_venv,--no-deps)
 
 .tools/jars/%/.done: test/%/pom.xml | need-java
 	$(call fetch_jars)
