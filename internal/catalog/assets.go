@@ -133,25 +133,29 @@ func (b *Branch) createAsset(ctx context.Context, kind Kind, path Path, about Ab
 // AlterAsset edits a fileset, a topic or a model. A rename leaves it in its namespace, and its files where they are.
 func (b *Branch) AlterAsset(ctx context.Context, kind Kind, path Path, edit Edit) (Asset, error) {
 	asset, _, err := write(ctx, b, fmt.Sprintf("Alter %s %s", kind, path), []Path{path}, func(tx *ledger.Tx) (Asset, error) {
-		entry, body, err := findAsset(ctx, tx.Get, kind, path)
-		if err != nil {
-			return Asset{}, err
-		}
-		after, _, err := edit.apply(path.Name(), body.About)
-		if err != nil {
-			return Asset{}, err
-		}
-		row, next := entry.Row, *body
-		if !after.equal(body.About) { // A rename alone leaves the body, so that it merges with another branch's change.
-			next.About, next.UpdatedMS = after.About, time.Now().UnixMilli()
-			err = tx.Put(row, next, nil)
-		}
-		if to := path.Parent().Child(after.Name); err == nil && after.Name != path.Name() {
-			row.Key, err = to.key(), move(ctx, tx, kind, path, to)
-		}
-		return describeAsset(row, &next), err
+		return alterAsset(ctx, tx, kind, path, edit)
 	})
 	return asset, err
+}
+
+func alterAsset(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, edit Edit) (Asset, error) {
+	entry, body, err := findAsset(ctx, tx.Get, kind, path)
+	if err != nil {
+		return Asset{}, err
+	}
+	after, _, err := edit.apply(path.Name(), body.About)
+	if err != nil {
+		return Asset{}, err
+	}
+	row, next := entry.Row, *body
+	if !after.equal(body.About) { // A rename alone leaves the body, so that it merges with another branch's change.
+		next.About, next.UpdatedMS = after.About, time.Now().UnixMilli()
+		err = tx.Put(row, next, nil)
+	}
+	if to := path.Parent().Child(after.Name); err == nil && after.Name != path.Name() {
+		row.Key, err = to.key(), move(ctx, tx, kind, path, to)
+	}
+	return describeAsset(row, &next), err
 }
 
 // DropAsset removes a fileset, a topic, or a model with its versions. A managed fileset's files

@@ -33,6 +33,11 @@ func (s *Service) dropCatalog(ctx context.Context, tx *ledger.Tx, name Name, row
 	if err != nil {
 		return err
 	}
+	if _, rules, err := findRules(ctx, control.Get); err != nil {
+		return err
+	} else if len(rules.Rules) > 0 {
+		return refuse(ErrRule, "Catalog %s has rules, which a drop would take with all that they protect. Remove them first", name)
+	}
 	tx.Fence(store.Fence{Line: body.Control, Head: control.Seq(), Horizon: store.AnySeq, Seal: true})
 	for row, err := range children(ctx, control, refsParent, "") {
 		if err != nil {

@@ -47,7 +47,7 @@ func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Ope
 	if !writes {
 		locks = append(locks, historyKey)
 	}
-	done, landed, err := writeKeys(ctx, b, "", locks, func(tx *ledger.Tx) (Committed, error) {
+	done, landed, err := writeKeys(ctx, b, ledger.Request{Keys: locks}, func(tx *ledger.Tx) (Committed, error) {
 		c := &committer{Branch: b, tx: tx, ops: ops, paths: paths}
 		if err := c.read(ctx, expected); err != nil {
 			return Committed{}, err

@@ -18,7 +18,7 @@ func (c Catalog) Writes(ctx context.Context, commit Commit) (writes []Written, e
 	rows, err := c.svc.ledger.Rows(ctx, commit.point)
 	for _, row := range rows {
 		switch {
-		case row.Key == historyKey:
+		case isHidden(row.Key):
 		case row.Dead:
 			writes = append(writes, Written{Path: pathOf(row.Key)})
 		default:

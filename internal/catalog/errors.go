@@ -42,6 +42,9 @@ const (
 	ErrNoColumn     Refusal = "no-column"
 	ErrNoEntry      Refusal = "no-entry" // of any kind
 	ErrUnsupported  Refusal = "unsupported"
+	ErrNoRule       Refusal = "no-rule"
+	ErrNoRun        Refusal = "no-run" // of a bulk change
+	ErrRule         Refusal = "rule"   // one has refused the write
 	ErrInUse        Refusal = "in-use"
 
 	ErrMetalakeDisabled Refusal = "metalake-disabled"

@@ -93,6 +93,12 @@ func Examine(row store.Row) (f Facts) {
 			}
 			return true
 		})
+	case kindRules:
+		f.Damage = bodyError[rulesBody](row, nil)
+	case kindRun:
+		f.Damage = bodyError[runBody](row, nil)
+	case kindProgress:
+		f.Damage = bodyError[progressBody](row, nil)
 	case kindLabelled:
 		ids := strings.TrimPrefix(row.Parent, labelledParent("")) + "/" + row.Name
 		f.Offers, f.Needs = []Subject{Subject(aListing + ids)}, []Subject{Subject(aMark + ids)}

@@ -38,7 +38,9 @@ type subject struct {
 	holds Type // what its catalog does
 }
 
-func (x subject) child(kind Kind, name string) subject { return subject{kind, x.place.Child(name), x.holds} }
+func (x subject) child(kind Kind, name string) subject {
+	return subject{kind, x.place.Child(name), x.holds}
+}
 func (x subject) sibling(name string) subject {
 	return subject{x.kind, x.place.Parent().Child(name), x.holds}
 }

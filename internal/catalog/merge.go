@@ -64,7 +64,7 @@ func (r MergeResult) Unsettled() []Conflict {
 // as one commit. Conflicts are no error: see MergeResult.Unsettled.
 func (b *Branch) Merge(ctx context.Context, source Revision, opts MergeOptions) (MergeResult, error) {
 	message := fmt.Sprintf("Merge %s into %s", b.spell(source), b.rev.Ref)
-	return b.combine(ctx, message, opts, func(c *combiner) error {
+	return b.combine(ctx, viaMerge, message, opts, func(c *combiner) error {
 		theirs, err := b.latest(ctx, source)
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func (b *Branch) CherryPick(ctx context.Context, commits []Revision, opts MergeO
 	if len(commits) == 0 || len(commits) > MaxPickedCommits {
 		return MergeResult{}, refuse(ErrInvalid, "A cherry-pick takes from 1 to %d commits, and this one has %d", MaxPickedCommits, len(commits))
 	}
-	return b.combine(ctx, "", opts, func(c *combiner) error {
+	return b.combine(ctx, viaCherryPick, "", opts, func(c *combiner) error {
 		for _, rev := range commits {
 			commit, err := b.commitAt(ctx, rev)
 			if err != nil {
@@ -123,7 +123,7 @@ func (b *Branch) CherryPick(ctx context.Context, commits []Revision, opts MergeO
 
 // Revert undoes the changes of one commit, in a new commit.
 func (b *Branch) Revert(ctx context.Context, rev Revision, opts MergeOptions) (MergeResult, error) {
-	return b.combine(ctx, "", opts, func(c *combiner) error {
+	return b.combine(ctx, viaRevert, "", opts, func(c *combiner) error {
 		commit, err := b.commitAt(ctx, rev)
 		if err != nil {
 			return err
@@ -151,12 +151,13 @@ func (c Catalog) commitAt(ctx context.Context, rev Revision) (Commit, error) {
 }
 
 // combine runs one of the operations above as a transaction on the branch.
-func (b *Branch) combine(ctx context.Context, message string, opts MergeOptions, run func(*combiner) error) (MergeResult, error) {
+func (b *Branch) combine(ctx context.Context, via, message string, opts MergeOptions, run func(*combiner) error) (MergeResult, error) {
 	choices, err := indexChoices(opts.withResolutions())
 	if err != nil {
 		return MergeResult{}, err
 	}
-	result, landed, err := writeKeys(ctx, b, message, []store.Key{historyKey}, func(tx *ledger.Tx) (MergeResult, error) {
+	result, landed, err := writeKeys(ctx, b, ledger.Request{Message: message, Keys: []store.Key{historyKey}}, func(tx *ledger.Tx) (MergeResult, error) {
+		tx.Cause = via
 		head := tx.Snapshot().Point()
 		c := &combiner{Branch: b, tx: tx, opts: opts, choices: choices, result: MergeResult{Before: commitID(head), After: commitID(head)}}
 		if err := checkHead(BranchRef, b.rev.Ref, head, opts.ExpectedHead); err != nil {
@@ -175,7 +176,12 @@ func (b *Branch) combine(ctx context.Context, message string, opts MergeOptions,
 		if err := c.resolve(ctx); err != nil {
 			return c.result, err
 		}
-		if opts.DryRun || len(c.result.Unsettled()) > 0 || opts.StrictChoices && len(c.result.Unmatched) > 0 {
+		if len(c.result.Unsettled()) > 0 || opts.StrictChoices && len(c.result.Unmatched) > 0 {
+			tx.Discard()
+		} else if opts.DryRun { // It is refused as a real run would be.
+			if err := b.enforceRules(ctx, tx, nil); err != nil {
+				return c.result, err
+			}
 			tx.Discard()
 		}
 		c.result.Applied = len(tx.Staged()) > 0

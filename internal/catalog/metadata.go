@@ -21,6 +21,7 @@ type document interface {
 	UUID() string
 	Location() string
 	Property(key string) string
+	Properties() map[string]string
 	Schema() []byte
 }
 
@@ -57,18 +58,18 @@ func newMetadataCache() *metadataCache {
 
 // open returns a committed file's content. Even when that is cached it looks for
 // the file, so that a table whose files have gone is not reported as healthy.
-func (b *Branch) open(ctx context.Context, kind Kind, f file) (document, error) {
+func (c Catalog) open(ctx context.Context, kind Kind, f file) (document, error) {
 	if f.unchecked() {
 		return nil, refuse(ErrInvalid, "This %s is an unchecked pointer to %.300q, stored through Nessie's API. Tarn does not read it: "+
 			"use a Nessie client, or register a metadata file over it", kind, f.Location)
 	}
-	cached, ok := b.svc.metadata.GetIfPresent(f)
+	cached, ok := c.svc.metadata.GetIfPresent(f)
 	var err error
-	if b.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {
+	if c.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {
 		err = cached.path.Exists()
 	} else {
-		cached, err = b.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {
-			return b.read(kind, f)
+		cached, err = c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {
+			return c.read(kind, f)
 		}))
 	}
 	if err != nil {
@@ -77,8 +78,8 @@ func (b *Branch) open(ctx context.Context, kind Kind, f file) (document, error) 
 	return cached.doc, nil
 }
 
-func (b *Branch) read(kind Kind, f file) (*cachedFile, error) {
-	path, err := b.area.Resolve(f.Location)
+func (c Catalog) read(kind Kind, f file) (*cachedFile, error) {
+	path, err := c.area.Resolve(f.Location)
 	if err != nil {
 		return nil, err
 	}

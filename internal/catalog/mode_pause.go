@@ -1,6 +1,10 @@
 package catalog
 
-import "context"
+import (
+	"context"
+
+	"github.com/tarncatalog/tarn/internal/lock"
+)
 
 // maxPaused bounds the commits that show which entries are busy, and the keys in the lease on them.
 const maxPaused = 1000
@@ -25,7 +29,7 @@ func (c Catalog) pauseWriters(ctx context.Context) (resume func(), err error) {
 	if err != nil || len(keys) == 0 {
 		return func() {}, err
 	}
-	lease, err := l.Leases().Take(ctx, main.line, keys[:min(len(keys), maxPaused)])
+	lease, err := l.Leases().Take(ctx, main.line, lock.Paths(keys[:min(len(keys), maxPaused)]...))
 	if err != nil {
 		return nil, err
 	}

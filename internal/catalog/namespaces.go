@@ -24,25 +24,35 @@ type namespaceBody struct {
 
 // CreateNamespace makes a namespace, whose parent must exist, and returns its properties.
 func (b *Branch) CreateNamespace(ctx context.Context, path Path, properties map[string]string) (map[string]string, error) {
-	if _, err := b.AddNamespace(ctx, path, properties); err != nil {
+	_, properties, err := b.AddNamespace(ctx, path, properties)
+	if err != nil {
 		return nil, err
 	}
 	return b.withLocation(path, properties), nil
 }
 
-// AddNamespace is CreateNamespace for a caller that wants the id.
-func (b *Branch) AddNamespace(ctx context.Context, path Path, properties map[string]string) (id string, err error) {
-	id, _, err = write(ctx, b, "Create namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) (string, error) {
+// AddNamespace is CreateNamespace for a caller that wants the id, and only the properties that are stored.
+func (b *Branch) AddNamespace(ctx context.Context, path Path, properties map[string]string) (id string, stored map[string]string, err error) {
+	made, _, err := write(ctx, b, "Create namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) (none newNamespace, _ error) {
 		if err := reserve(ctx, tx, Namespace, path); err != nil {
-			return "", err
+			return none, err
 		}
 		if err := b.checkProperties(nil, properties); err != nil {
-			return "", err
+			return none, err
 		}
 		row := newRow(path.key(), Namespace)
-		return row.ID, tx.Put(row, namespaceBody{Properties: properties}, nil)
+		return newNamespace{ID: row.ID, path: path}, tx.Put(row, namespaceBody{Properties: properties}, nil)
 	})
-	return id, err
+	if made.Revised != nil {
+		properties = made.Revised
+	}
+	return made.ID, properties, err
+}
+
+type newNamespace struct {
+	ID      string            `json:"id"`
+	Revised map[string]string `json:"revised,omitempty"` // its properties, if a rule has changed them
+	path    Path
 }
 
 // LoadNamespace returns a namespace's properties.
@@ -85,52 +95,57 @@ type PropertyChanges struct {
 
 // UpdateNamespace removes some properties, and then sets some.
 func (b *Branch) UpdateNamespace(ctx context.Context, path Path, set map[string]string, remove []string) (PropertyChanges, error) {
-	remove = slices.Compact(slices.Sorted(slices.Values(remove)))
 	done, _, err := write(ctx, b, "Update namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) (PropertyChanges, error) {
-		done := PropertyChanges{Updated: slices.Sorted(maps.Keys(set))}
-		entry, err := find(ctx, tx.Get, Namespace, path)
-		if err != nil {
-			return done, err
-		}
-		before, err := ledger.Decode[namespaceBody](entry)
-		if err != nil {
-			return done, err
-		}
-		after := namespaceBody{Properties: map[string]string{}, Unknown: before.Unknown}
-		maps.Copy(after.Properties, before.Properties)
-		for _, key := range remove {
-			if _, present := after.Properties[key]; present {
-				done.Removed = append(done.Removed, key)
-			} else {
-				done.Missing = append(done.Missing, key)
-			}
-			delete(after.Properties, key)
-		}
-		maps.Copy(after.Properties, set)
-		if maps.Equal(before.Properties, after.Properties) {
-			return done, nil
-		}
-		if err := b.checkProperties(before.Properties, after.Properties); err != nil {
-			return done, err
-		}
-		return done, tx.Put(entry.Row, after, nil)
+		return b.updateNamespace(ctx, tx, path, set, slices.Compact(slices.Sorted(slices.Values(remove))))
 	})
 	return done, err
 }
 
+func (b *Branch) updateNamespace(ctx context.Context, tx *ledger.Tx, path Path, set map[string]string, remove []string) (PropertyChanges, error) {
+	done := PropertyChanges{Updated: slices.Sorted(maps.Keys(set))}
+	entry, err := find(ctx, tx.Get, Namespace, path)
+	if err != nil {
+		return done, err
+	}
+	before, err := ledger.Decode[namespaceBody](entry)
+	if err != nil {
+		return done, err
+	}
+	after := namespaceBody{Properties: map[string]string{}, Unknown: before.Unknown}
+	maps.Copy(after.Properties, before.Properties)
+	for _, key := range remove {
+		if _, present := after.Properties[key]; present {
+			done.Removed = append(done.Removed, key)
+		} else {
+			done.Missing = append(done.Missing, key)
+		}
+		delete(after.Properties, key)
+	}
+	maps.Copy(after.Properties, set)
+	if maps.Equal(before.Properties, after.Properties) {
+		return done, nil
+	}
+	if err := b.checkProperties(before.Properties, after.Properties); err != nil {
+		return done, err
+	}
+	return done, tx.Put(entry.Row, after, nil)
+}
+
 // DropNamespace removes a namespace that holds nothing.
 func (b *Branch) DropNamespace(ctx context.Context, path Path) error {
-	return change(ctx, b, "Drop namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) error {
-		entry, err := find(ctx, tx.Get, Namespace, path)
-		if err != nil {
-			return err
-		}
-		if child, err := tx.AnyChild(ctx, path.asParent()); err != nil {
-			return err
-		} else if child != nil {
-			return refuse(ErrNotEmpty, "Namespace %s is not empty: it holds %s %s", path, child.Kind, child.Name)
-		}
-		tx.Delete(entry.Key)
-		return nil
-	})
+	return change(ctx, b, "Drop namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) error { return dropNamespace(ctx, tx, path) })
+}
+
+func dropNamespace(ctx context.Context, tx *ledger.Tx, path Path) error {
+	entry, err := find(ctx, tx.Get, Namespace, path)
+	if err != nil {
+		return err
+	}
+	if child, err := tx.AnyChild(ctx, path.asParent()); err != nil {
+		return err
+	} else if child != nil {
+		return refuse(ErrNotEmpty, "Namespace %s is not empty: it holds %s %s", path, child.Kind, child.Name)
+	}
+	tx.Delete(entry.Key)
+	return nil
 }

@@ -25,10 +25,16 @@ type pointer struct {
 	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
 	View    *viewSummary     `json:"view,omitzero"`    // likewise
 	Text    *searchText      `json:"text,omitzero"`    // likewise
+	// Properties is derived too, for conditions. It has the user's own values, unless they are too many.
+	Properties     map[string]string `json:"properties,omitempty"`
+	ManyProperties bool              `json:"many-properties,omitzero"`
 	// Migrated is the last metadata file that Migrate found the entry and its source to share.
 	Migrated string         `json:"migrated,omitzero"`
 	Unknown  jsontext.Value `json:",embed"`
 }
+
+// maxCopiedPropertyBytes bounds what each commit to a table stores again of its properties.
+const maxCopiedPropertyBytes = 4 << 10
 
 type viewSummary struct {
 	VersionID int64 `json:"version-id"`
@@ -130,6 +136,9 @@ func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []stri
 	body.summarize(doc)
 	if body.Text = base.body.Text; body.Text == nil || base.doc == nil || !sameText(base.doc, doc) {
 		body.Text = textOf(doc)
+	}
+	if body.Properties = doc.Properties(); sizeOf(body.Properties) > maxCopiedPropertyBytes {
+		body.Properties, body.ManyProperties = nil, true
 	}
 	claims := body.claims()
 	if slices.Equal(claims, base.body.claims()) {

@@ -40,7 +40,8 @@ type RefEvent struct {
 	Author  string
 	Message string
 	// Action is create, reset, delete or restore for a ref, configure for the catalog's settings,
-	// mark for an owner or a label, and repair for whatever else "tarn repair" did.
+	// mark for an owner or a label, rule for a rule, bulk for the start of a bulk change,
+	// and repair for whatever else "tarn repair" did.
 	Action   string
 	Ref      string
 	Kind     RefKind

@@ -167,6 +167,9 @@ func (c Catalog) ResetRef(ctx context.Context, name string, expected Expected, t
 		if err != nil {
 			return RefChange{}, err
 		}
+		if err := c.enforceOnReset(ctx, tx, name, body, head, p); err != nil {
+			return RefChange{}, err
+		}
 		event := refEvent{Action: "reset", Ref: name, Kind: entry.Kind, Old: body, New: commitID(p)}
 		tx.OnCommit(func() { retired = body })
 		done := RefChange{Ref: c.describe(name, entry.Kind, p), Previous: commitID(head)}
@@ -188,6 +191,9 @@ func (c Catalog) DeleteRef(ctx context.Context, name string, expected Expected) 
 	var retired *refBody
 	done, err := writeRefs(ctx, c, name, func(tx *ledger.Tx) (RefChange, error) {
 		entry, body, head, err := c.retire(ctx, tx, name, expected, false)
+		if err == nil {
+			err = c.enforceOnRefDeletion(ctx, tx, name)
+		}
 		if err != nil {
 			return RefChange{}, err
 		}

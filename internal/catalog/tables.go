@@ -72,17 +72,19 @@ func (b *Branch) StageTable(ctx context.Context, path Path, def TableDefinition)
 
 // DropTable removes a table. With purge, its files are deleted after the commit, unless the catalog is in CleanupByTarn.
 func (b *Branch) DropTable(ctx context.Context, path Path, purge bool) error {
-	return change(ctx, b, "Drop table "+path.String(), []Path{path}, func(tx *ledger.Tx) error {
-		entry, body, err := findPointer(ctx, tx.Get, Table, path)
-		if err != nil {
-			return err
-		}
-		tx.Delete(entry.Key)
-		if !purge {
-			return nil
-		}
-		return b.purge(tx, path, entry.ID, body)
-	})
+	return change(ctx, b, "Drop table "+path.String(), []Path{path}, func(tx *ledger.Tx) error { return b.dropTable(ctx, tx, path, purge) })
+}
+
+func (b *Branch) dropTable(ctx context.Context, tx *ledger.Tx, path Path, purge bool) error {
+	entry, body, err := findPointer(ctx, tx.Get, Table, path)
+	if err != nil {
+		return err
+	}
+	tx.Delete(entry.Key)
+	if !purge {
+		return nil
+	}
+	return b.purge(tx, path, entry.ID, body)
 }
 
 // UnregisterTable removes a table, keeps its files, and returns its last state.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -18,6 +19,9 @@ func namespaceAt(key store.Key) identity {
 	return identity("\x00" + key.Parent + "\x00" + key.Name)
 }
 
+// isHidden reports a key of a branch that no name can spell, and that nothing shows as an entry.
+func isHidden(key store.Key) bool { return strings.HasPrefix(key.Parent, historyKey.Parent) }
+
 // tree is part of a commit: the entries at some set of keys.
 type tree map[identity]*store.Row
 
@@ -25,7 +29,7 @@ func treeOf(rows map[store.Key]store.Row) tree {
 	t := make(tree, len(rows))
 	for key, row := range rows {
 		switch {
-		case key == historyKey || row.Kind == kindVersion:
+		case isHidden(key):
 		case row.Kind == Namespace:
 			t[namespaceAt(key)] = &row
 		default:

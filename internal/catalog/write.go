@@ -19,7 +19,7 @@ type landing struct {
 // write runs decide as one transaction on the branch, and returns its value and
 // commit. For a repeated request they are the first one's, so T must survive JSON.
 func write[T any](ctx context.Context, b *Branch, message string, paths []Path, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
-	return writeKeys(ctx, b, message, keys(paths), decide)
+	return writeKeys(ctx, b, ledger.Request{Message: message, Keys: keys(paths)}, decide)
 }
 
 // maxLineChanges bounds how often one write follows its branch to another line.
@@ -27,7 +27,7 @@ const maxLineChanges = 16
 
 // writeKeys may move b: if the branch is reset, or the clean-up mode changes, before the
 // write lands, it finds the branch again and decides afresh.
-func writeKeys[T any](ctx context.Context, b *Branch, message string, keys []store.Key, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
+func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
 	if b.pinned != nil {
 		what := "A commit"
 		if b.kind == TagRef {
@@ -44,7 +44,11 @@ func writeKeys[T any](ctx context.Context, b *Branch, message string, keys []sto
 		if err := b.signature.sign(tx); err != nil {
 			return *new(T), err
 		}
-		return decide(tx)
+		value, err := decide(tx)
+		if err == nil {
+			err = b.enforceRules(ctx, tx, &value)
+		}
+		return value, err
 	}
 	return transact(ctx, b.Catalog, b.line, signed, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
 		// A bounded read may have found a line that was sealed a moment ago.
@@ -55,7 +59,7 @@ func writeKeys[T any](ctx context.Context, b *Branch, message string, keys []sto
 					return ledger.Result{}, err
 				}
 			}
-			req := ledger.Request{Line: b.line, Unprotected: !b.protected, Author: anonymous, Message: message, Keys: keys}
+			req.Line, req.Unprotected, req.Author = b.line, !b.protected, anonymous
 			result, err := b.svc.ledger.Update(ctx, req, attempt)
 			if stale = errors.Is(err, ledger.ErrLineChanged); !stale {
 				return result, err

@@ -20,7 +20,7 @@ type Duty func(ctx context.Context, lease store.LeaseID)
 // stand queues for the leader's lease, again and again, until ctx ends.
 func (m *Member) stand(ctx context.Context, duty Duty) {
 	for ctx.Err() == nil {
-		lease, err := m.ledger.Leases().Await(ctx, store.Root, []store.Key{leaderKey})
+		lease, err := m.ledger.Leases().Await(ctx, store.Root, lock.Paths(leaderKey))
 		if err == nil {
 			m.lead(ctx, lease, duty)
 			continue

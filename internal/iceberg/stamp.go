@@ -30,7 +30,7 @@ func (t *Table) MayDeleteAfterCommit() bool {
 
 // Stamped returns t as it tells engines to delete nothing. Only the first call does any work.
 func (t *Table) Stamped() *Table {
-	t.stampOnce.Do(func() { t.stamped = t.with(stamp(t.userProperties())) })
+	t.stampOnce.Do(func() { t.stamped = t.with(stamp(t.Properties())) })
 	return t.stamped
 }
 
@@ -39,7 +39,7 @@ func (t *Table) Unstamped() *Table {
 	if _, marked := t.properties.values[StampMarker]; !marked {
 		return t
 	}
-	t.unstampOnce.Do(func() { t.unstamped = t.with(t.userProperties()) })
+	t.unstampOnce.Do(func() { t.unstamped = t.with(t.Properties()) })
 	return t.unstamped
 }
 
@@ -52,7 +52,7 @@ func (t *Table) Restamped(base *Table, commits ...*TableCommit) (_ *Table, broke
 	if t.Property(StampMarker) != base.Property(StampMarker) {
 		return nil, StampMarker
 	}
-	values := t.userProperties()
+	values := t.Properties()
 	for _, key := range stampedKeys {
 		if !IsFalse(t.Property(key)) {
 			return nil, key
@@ -65,9 +65,9 @@ func (t *Table) Restamped(base *Table, commits ...*TableCommit) (_ *Table, broke
 	return t.with(stamp(values)), ""
 }
 
-// userProperties returns a copy of the properties without the stamp. A value that a client has
+// Properties returns a copy of the properties without the stamp. A value that a client has
 // written over the stamp is the user's. So is any beside a damaged marker: false deletes nothing.
-func (t *Table) userProperties() map[string]string {
+func (t *Table) Properties() map[string]string {
 	values := make(map[string]string, len(t.properties.values)+3)
 	maps.Copy(values, t.properties.values)
 	delete(values, StampMarker)

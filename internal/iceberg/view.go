@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,6 +41,9 @@ func (v *View) Location() string { return v.location }
 
 // Property returns a view property, or "" if it is not set.
 func (v *View) Property(key string) string { return v.properties.values[key] }
+
+// Properties returns a copy of the view's properties.
+func (v *View) Properties() map[string]string { return maps.Clone(v.properties.values) }
 
 // VersionID returns the id of the current version.
 func (v *View) VersionID() int { return v.versionID }

@@ -70,7 +70,7 @@ func (tx *Tx) Delete(key store.Key) { tx.stage(store.Change{Row: store.Row{Key: 
 
 func (tx *Tx) stage(change store.Change) {
 	tx.Watch(change.Key) // No write is blind.
-	tx.staged[change.Key] = change.Row
+	tx.staged[change.Key], tx.fresh = change.Row, append(tx.fresh, change.Key)
 	d := tx.current()
 	if i, again := d.index[change.Key]; again {
 		change.Claims = slices.Concat(d.Changes[i].Claims, change.Claims)
@@ -81,9 +81,34 @@ func (tx *Tx) stage(change store.Change) {
 	d.Changes = append(d.Changes, change)
 }
 
-// Discard forgets every change, job and fence, for a closure that turns out to have only read.
+// TakeStaged returns the keys that have been put or deleted since the last call. One may come twice.
+func (tx *Tx) TakeStaged() (keys []store.Key) {
+	keys, tx.fresh = tx.fresh, nil
+	return keys
+}
+
+// Try runs f, and if that fails, forgets its changes, jobs and hooks. What it read must still hold.
+// f may not start a commit, nor write a key that was written before it.
+func (tx *Tx) Try(f func() error) error {
+	d := tx.current()
+	was, jobs, fresh, aborts, commits := d.Write, tx.write.Jobs, tx.fresh, len(tx.onAbort), len(tx.onCommit)
+	err := f()
+	if err != nil {
+		for _, change := range d.Changes[len(was.Changes):] {
+			delete(tx.staged, change.Key)
+			delete(d.index, change.Key)
+		}
+		runAll(tx.onAbort[aborts:])
+		d.Write, tx.write.Jobs, tx.fresh, tx.onAbort, tx.onCommit = was, jobs, fresh, tx.onAbort[:aborts], tx.onCommit[:commits]
+	}
+	return err
+}
+
+// Discard forgets every change, job, fence and hook, for a closure that turns out to have only read.
 func (tx *Tx) Discard() {
-	tx.commits, tx.write.Jobs, tx.write.Fences = nil, nil, nil
+	runAll(tx.onAbort)
+	tx.onAbort, tx.onCommit = nil, nil
+	tx.commits, tx.write.Jobs, tx.write.Fences, tx.fresh = nil, nil, nil, nil
 	clear(tx.staged)
 	tx.NextCommit()
 }
@@ -99,6 +124,7 @@ func (tx *Tx) writes() []*store.Write {
 		}
 	}
 	whole := tx.write
+	whole.Fences = slices.Concat(whole.Fences, tx.fencesOnOthers())
 	switch {
 	case len(chain) > 0:
 		whole.Header, whole.Changes, whole.RaisesHorizon = chain[0].Header, chain[0].Changes, chain[0].RaisesHorizon

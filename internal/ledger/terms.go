@@ -15,40 +15,30 @@ func (tx *Tx) addTerms(ctx context.Context) error {
 	if termsOf == nil {
 		return nil
 	}
-	before, err := tx.overwritten(ctx)
-	for _, d := range tx.commits {
-		for i, c := range d.Changes {
-			if !c.Dead {
-				old, known := before[c.Key]
-				old.Dead = !known
-				d.Changes[i].Terms = termsOf(old, c.Row)
-			}
-		}
-	}
-	return err
-}
-
-// overwritten returns the snapshot's live rows at the keys that this Tx has put.
-func (tx *Tx) overwritten(ctx context.Context) (map[store.Key]store.Row, error) {
-	const fewKeys = 16 // The closure has most likely read these, and so cached them.
-	var keys []store.Key
+	var put []store.Key
 	for key, row := range tx.staged {
 		if !row.Dead {
-			keys = append(keys, key)
+			put = append(put, key)
 		}
 	}
-	if len(keys) > fewKeys {
-		return tx.snapshot.GetMany(ctx, keys)
+	if err := tx.reader.Prefetch(ctx, put); err != nil {
+		return err
 	}
-	rows := make(map[store.Key]store.Row, len(keys))
-	for _, key := range keys {
-		if entry, err := tx.snapshot.Get(ctx, key); err != nil {
-			return nil, err
-		} else if entry != nil {
-			rows[key] = entry.Row
+	for _, d := range tx.commits {
+		for i, c := range d.Changes {
+			if c.Dead {
+				continue
+			}
+			old, err := tx.reader.Get(ctx, c.Key)
+			if err != nil {
+				return err
+			} else if old == nil {
+				old = &Entry{Row: store.Row{Dead: true}}
+			}
+			d.Changes[i].Terms = termsOf(old.Row, c.Row)
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 // ListTerms returns a page of the terms that one catalog's keys have ever had.

@@ -13,7 +13,13 @@ import (
 // Tx is one attempt at a write. It reads a snapshot together with its own
 // changes, and records each read as a check that the commit must pass.
 type Tx struct {
+	// Cause is for the closure and its caller. The ledger does not read it.
+	Cause string
+
 	snapshot Snapshot
+	reader   *Reader // of snapshot
+	others   []*Reader
+	fresh    []store.Key // staged since the last TakeStaged
 	req      Request
 	write    store.Write // what belongs to the transaction as a whole: checks, jobs, fences and receipt
 	checked  map[store.Check]bool
@@ -26,6 +32,7 @@ type Tx struct {
 func newTx(snapshot Snapshot, req Request) *Tx {
 	tx := &Tx{
 		snapshot: snapshot,
+		reader:   snapshot.Reader(),
 		req:      req,
 		write:    store.Write{Base: snapshot.at.Head},
 		checked:  map[store.Check]bool{},
@@ -77,9 +84,17 @@ func (tx *Tx) Get(ctx context.Context, key store.Key) (*Entry, error) {
 	if row, ok := tx.staged[key]; ok {
 		return (&Entry{Row: row}).orNil(), nil
 	}
-	tx.Watch(key)
-	return tx.snapshot.Get(ctx, key)
+	return tx.Before(ctx, key)
 }
+
+// Before is Get without this Tx's changes.
+func (tx *Tx) Before(ctx context.Context, key store.Key) (*Entry, error) {
+	tx.Watch(key)
+	return tx.reader.Get(ctx, key)
+}
+
+// Reader reads the snapshot, and records no check. What it has fetched serves the Tx's own reads too.
+func (tx *Tx) Reader() *Reader { return tx.reader }
 
 // Recheck is for a closure that finds the world outside the ledger at odds with
 // an entry that it got. If the entry has changed since, Recheck returns an error
@@ -100,7 +115,7 @@ func (tx *Tx) Recheck(ctx context.Context, key store.Key) error {
 // Parent is Get for an entry that only has to stay alive: the write still lands
 // if its body changes, so what is read from the body is advice.
 func (tx *Tx) Parent(ctx context.Context, key store.Key) (*Entry, error) {
-	entry, err := tx.snapshot.Get(ctx, key)
+	entry, err := tx.reader.Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}

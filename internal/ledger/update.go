@@ -22,6 +22,17 @@ type Request struct {
 	Message     string
 	// Keys are the entries that it means to change. Other writers to them wait, instead of racing.
 	Keys []store.Key
+	// Narrow is for a long write. It locks no ancestors, and after a loss adds only the key that it lost on.
+	Narrow bool
+	// Leased makes the first attempt queue across nodes, for a write that would cost much to repeat.
+	Leased bool
+}
+
+func (r Request) locks(more ...store.Key) []store.Lock {
+	if r.Narrow {
+		return lock.Entries(slices.Concat(r.Keys, more)...)
+	}
+	return lock.Paths(slices.Concat(r.Keys, more)...)
 }
 
 // Result describes a write that landed.
@@ -36,14 +47,20 @@ type Result struct {
 // to repeat. An error from decide is returned as it is, and nothing lands.
 func (l *Ledger) Update(ctx context.Context, req Request, decide func(*Tx) error) (Result, error) {
 	endWait := telemetry.Span(ctx, "wait for locks")
-	hold, err := l.locker.Lock(ctx, req.Line, req.Keys)
+	hold, err := l.locker.Lock(ctx, req.Line, req.locks())
 	endWait()
 	if err != nil {
 		return Result{}, err
 	}
 	defer hold.Unlock()
+	if req.Leased && hold.Lease == nil && !l.store.Exclusive() {
+		if hold.Lease, err = l.leases.Take(ctx, req.Line, req.locks()); err != nil {
+			return Result{}, err
+		}
+	}
 
 	var token string
+	var contested []store.Key
 	for attempts := 1; ; attempts++ {
 		snapshot, err := l.Latest(ctx, req.Line)
 		if err != nil {
@@ -77,7 +94,10 @@ func (l *Ledger) Update(ctx context.Context, req Request, decide func(*Tx) error
 		}
 		if err == nil {
 			endWait := telemetry.Span(ctx, "wait for a lease")
-			hold.Lease, err = l.leases.Take(ctx, req.Line, slices.Concat(req.Keys, lost.keys))
+			if contested = append(contested, lost.key()); !req.Narrow {
+				contested = lost.keys
+			}
+			hold.Lease, err = l.leases.Take(ctx, req.Line, req.locks(contested...))
 			endWait()
 		}
 		if err != nil {
@@ -101,6 +121,14 @@ type loss struct {
 	keys  []store.Key // those to lease for the next attempt; never empty
 }
 
+// key is what was lost on. For a check that has no key it is one that no entry has, and not the children of the top.
+func (l *loss) key() store.Key {
+	if l.check.Key == (store.Key{}) && l.check.Kind != store.Empty {
+		return store.Key{Name: store.Separator}
+	}
+	return l.check.Key
+}
+
 func (tx *Tx) lostOn(check store.Check) *loss {
 	lost := &loss{check: check}
 	emptied := map[string]bool{}
@@ -118,7 +146,7 @@ func (tx *Tx) lostOn(check store.Check) *loss {
 		}
 	}
 	if len(lost.keys) == 0 || len(lost.keys) > keysPerQuery { // A lease on all of a large merge could not be renewed in time.
-		lost.keys = []store.Key{check.Key}
+		lost.keys = []store.Key{lost.key()}
 	}
 	return lost
 }

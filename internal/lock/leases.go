@@ -44,16 +44,16 @@ var (
 	errSpent    = errors.New("a commit released the lease")
 )
 
-// Take waits for a write's turn at some keys, which it takes as a Locker does.
-func (l *Leases) Take(ctx context.Context, line store.LineID, keys []store.Key) (*Lease, error) {
+// Take waits for a write's turn at some locks.
+func (l *Leases) Take(ctx context.Context, line store.LineID, locks []store.Lock) (*Lease, error) {
 	defer func(start time.Time) { l.metrics.LeaseWait.Observe(time.Since(start).Seconds()) }(time.Now())
-	return l.Await(ctx, line, keys)
+	return l.Await(ctx, line, locks)
 }
 
 // Await is Take for a wait that is meant to be long, and so is not counted as a write's.
-func (l *Leases) Await(ctx context.Context, line store.LineID, keys []store.Key) (*Lease, error) {
+func (l *Leases) Await(ctx context.Context, line store.LineID, locks []store.Lock) (*Lease, error) {
 	for {
-		lease, err := l.queue(ctx, store.Lease{ID: store.LeaseID(uuid.NewString()), Line: line, Holder: l.holder, Locks: expand(keys)})
+		lease, err := l.queue(ctx, store.Lease{ID: store.LeaseID(uuid.NewString()), Line: line, Holder: l.holder, Locks: locks})
 		if err == nil {
 			return lease, nil
 		}

@@ -56,7 +56,7 @@ func inBubble(t *testing.T, test func(t *testing.T, s *link, newNode func() SQL)
 func lockLater(ctx context.Context, node SQL, path Path) chan *Hold {
 	got := make(chan *Hold, 1)
 	go func() {
-		hold, _ := node.Lock(ctx, store.Root, keysOf(path))
+		hold, _ := node.Lock(ctx, store.Root, Paths(keysOf(path)...))
 		got <- hold
 	}()
 	time.Sleep(time.Second)

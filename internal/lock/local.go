@@ -38,9 +38,8 @@ func NewLocal(metrics *telemetry.Metrics) *Local {
 }
 
 // Lock implements Locker.
-func (t *Local) Lock(ctx context.Context, line store.LineID, keys []store.Key) (*Hold, error) {
+func (t *Local) Lock(ctx context.Context, line store.LineID, locks []store.Lock) (*Hold, error) {
 	defer func(start time.Time) { t.metrics.LocalLockWait.Observe(time.Since(start).Seconds()) }(time.Now())
-	locks := expand(keys)
 	held := make([]*node, 0, len(locks))
 	unlock := func() {
 		for i, n := range held {

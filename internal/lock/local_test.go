@@ -23,7 +23,7 @@ func keysOf(paths ...Path) (keys []store.Key) {
 
 func mustLock(t *testing.T, tree *Local, paths ...Path) func() {
 	t.Helper()
-	hold, err := tree.Lock(t.Context(), 1, keysOf(paths...))
+	hold, err := tree.Lock(t.Context(), 1, Paths(keysOf(paths...)...))
 	if err != nil {
 		t.Error(err)
 		return func() {}
@@ -90,7 +90,7 @@ func TestCancelledWaiterHoldsNothing(t *testing.T) {
 			synctest.Wait()
 			cancel()
 		}()
-		if _, err := tree.Lock(ctx, 1, keysOf(Path{"a"}, Path{"b"})); !errors.Is(err, context.Canceled) {
+		if _, err := tree.Lock(ctx, 1, Paths(keysOf(Path{"a"}, Path{"b"})...)); !errors.Is(err, context.Canceled) {
 			t.Fatalf("Lock = %v, want context.Canceled", err)
 		}
 		mustLock(t, tree, Path{"a"})()

@@ -8,17 +8,15 @@
 package lock
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// Locker takes some keys of a line exclusively, and their ancestors shared.
-// After an error it holds nothing.
+// Locker takes locks on a line, as Paths or Entries gives them. After an error it holds nothing.
 type Locker interface {
-	Lock(ctx context.Context, line store.LineID, keys []store.Key) (*Hold, error)
+	Lock(ctx context.Context, line store.LineID, locks []store.Lock) (*Hold, error)
 }
 
 // Hold is a writer's locks.
@@ -42,33 +40,41 @@ type SQL struct {
 }
 
 // Lock implements Locker.
-func (s SQL) Lock(ctx context.Context, line store.LineID, keys []store.Key) (*Hold, error) {
-	hold, err := s.Local.Lock(ctx, line, keys)
-	if err != nil || len(keys) == 0 {
+func (s SQL) Lock(ctx context.Context, line store.LineID, locks []store.Lock) (*Hold, error) {
+	hold, err := s.Local.Lock(ctx, line, locks)
+	if err != nil || len(locks) == 0 {
 		return hold, err
 	}
-	if hold.Lease, err = s.Leases.Take(ctx, line, keys); err != nil {
+	if hold.Lease, err = s.Leases.Take(ctx, line, locks); err != nil {
 		hold.Unlock()
 		return nil, err
 	}
 	return hold, nil
 }
 
-// expand returns the locks that keys need, each once, in the order of taking.
-func expand(keys []store.Key) []store.Lock {
-	exclusive := map[store.Key]bool{}
+// Paths locks keys exclusively, and their ancestors shared.
+func Paths(keys ...store.Key) []store.Lock {
+	shared := map[store.Key]bool{}
 	for _, key := range keys {
 		for _, ancestor := range key.Ancestors() {
-			if _, wanted := exclusive[ancestor]; !wanted {
-				exclusive[ancestor] = false
-			}
+			shared[ancestor] = false
 		}
+	}
+	return inOrder(shared, keys)
+}
+
+// Entries locks keys alone, so that no writer of any other entry waits for them.
+func Entries(keys ...store.Key) []store.Lock { return inOrder(map[store.Key]bool{}, keys) }
+
+// inOrder adds keys as exclusive, and returns each lock once, in the order of taking.
+func inOrder(exclusive map[store.Key]bool, keys []store.Key) []store.Lock {
+	for _, key := range keys {
 		exclusive[key] = true
 	}
 	locks := make([]store.Lock, 0, len(exclusive))
 	for key, mode := range exclusive {
 		locks = append(locks, store.Lock{Key: key, Exclusive: mode})
 	}
-	slices.SortFunc(locks, func(a, b store.Lock) int { return cmp.Or(cmp.Compare(a.Parent, b.Parent), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(locks, func(a, b store.Lock) int { return a.Compare(b.Key) })
 	return locks
 }

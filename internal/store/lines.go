@@ -54,13 +54,16 @@ func (l Line) Tip() Point {
 const AnySeq Seq = -1
 
 // Fence checks and changes the state of a line, usually another than the write's own.
-// The store locks fenced lines after the write's, in order of id, so each of their
+// The store locks fenced lines and the write's own in order of id, so each of their
 // commits comes wholly before the write or sees what it did.
 type Fence struct {
 	Line          LineID
 	Token         string // as it must be, unless this is empty
 	Head, Horizon Seq    // as they must be, counting the batch's earlier winners
 	Seal, Protect bool   // not for the write's own line
+	// Unchanged lists keys of another line that no commit after Since, which must still be on it, may have written.
+	Unchanged []Key
+	Since     Head
 }
 
 // History reads the shape of lines.

@@ -64,6 +64,10 @@ type Entries interface {
 	GetMany(ctx context.Context, line LineID, at Seq, keys []Key) (map[Key]Row, error)
 	// List returns the rows that were live at at and match q, in bytewise order of name.
 	List(ctx context.Context, line LineID, at Seq, q Query) ([]Row, error)
+	// Narrow returns the start of a range, or with fromEnd its end, that holds at most n of the keys that the line has ever written.
+	Narrow(ctx context.Context, line LineID, r Range, n int, fromEnd bool) (Range, error)
+	// Select returns the rows in a range that were live at at and pass the filter, in any order.
+	Select(ctx context.Context, line LineID, at Seq, r Range, f Filter) ([]Row, error)
 	// Append judges the writes in order, each seeing the winners before it, and
 	// makes the winners durable together. It returns one outcome for each write.
 	Append(ctx context.Context, line LineID, writes []*Write) ([]Outcome, error)

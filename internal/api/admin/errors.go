@@ -40,6 +40,9 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrNoLabel:      {Code: http.StatusNotFound, Type: "NoSuchLabelException"},
 	catalog.ErrNoColumn:     {Code: http.StatusNotFound, Type: "NoSuchColumnException"},
 	catalog.ErrNoEntry:      {Code: http.StatusNotFound, Type: "NoSuchEntryException"},
+	catalog.ErrNoRule:       {Code: http.StatusNotFound, Type: "NoSuchRuleException"},
+	catalog.ErrNoRun:        {Code: http.StatusNotFound, Type: "NoSuchRunException"},
+	catalog.ErrRule:         {Code: http.StatusForbidden, Type: "RuleViolationException"},
 
 	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "MetalakeDisabledException"},
 	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "CatalogDisabledException"},

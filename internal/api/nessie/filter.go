@@ -2,23 +2,17 @@ package nessie
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/interpreter"
 	"github.com/maypok86/otter/v2"
+
+	"github.com/tarncatalog/tarn/internal/predicate"
 )
 
-// Limits on a filter. A unit of cost is about one comparison, and the filters that clients write take under 20.
 const (
-	maxFilterBytes   = 8192
-	maxFilterDepth   = 32
-	maxLoopDepth     = 3
-	maxRegexSize     = 1000 // instructions
-	maxCostPerItem   = 100_000
+	// maxCostInRequest is a limit beside those of package predicate.
 	maxCostInRequest = 5_000_000
 	cachedFilters    = 512
 )
@@ -30,10 +24,7 @@ type scope struct {
 
 func newScope(variables ...cel.EnvOption) *scope {
 	return &scope{sync.OnceValues(func() (*cel.Env, error) {
-		return cel.NewEnv(append([]cel.EnvOption{
-			filterTypes(), cel.ParserRecursionLimit(maxFilterDepth), cel.RegexProgramSizeLimit(maxRegexSize),
-			cel.ASTValidators(cel.ValidateComprehensionNestingLimit(maxLoopDepth), cel.ValidateRegexLiterals()),
-		}, variables...)...)
+		return predicate.NewEnv(append([]cel.EnvOption{filterTypes()}, variables...)...)
 	})}
 }
 
@@ -72,8 +63,8 @@ func (q *request) filter(s *scope) (*filter, error) {
 }
 
 func (s *scope) compile(text string) (cel.Program, error) {
-	if len(text) > maxFilterBytes {
-		return nil, badRequest("The filter is too long: it may have at most %d bytes", maxFilterBytes)
+	if len(text) > predicate.MaxBytes {
+		return nil, badRequest("The filter is too long: it may have at most %d bytes", predicate.MaxBytes)
 	}
 	env, err := s.env()
 	if err != nil {
@@ -85,39 +76,14 @@ func (s *scope) compile(text string) (cel.Program, error) {
 		return nil, badRequest("Invalid filter: %.1000s", issues.Errors()[0].Message)
 	case !checked.OutputType().IsExactType(cel.BoolType):
 		return nil, badRequest("Invalid filter: it must be true or false, and this one gives a %.100s", checked.OutputType())
-	case nestsCollections(checked.NativeRep()):
+	case predicate.NestsCollections(checked.NativeRep()):
 		return nil, badRequest("The filter is too costly: its lists and maps cannot hold other lists and maps")
 	}
-	program, err := env.Program(checked, cel.CostLimit(maxCostPerItem), cel.CostTracking(callCosts{}),
-		cel.EvalOptions(cel.OptOptimize), cel.InterruptCheckFrequency(100))
+	program, err := predicate.NewProgram(env, checked)
 	if err != nil {
 		return nil, badRequest("Invalid filter: %.1000v", err)
 	}
 	return program, nil
-}
-
-// nestsCollections finds what the cost limit cannot stop. A list of lists can double in size at each
-// step for one unit of cost, and comparing two is charged by their outer length, once it is over.
-func nestsCollections(checked *ast.AST) (found bool) {
-	ast.PostOrderVisit(checked.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		var held []ast.Expr
-		switch e.Kind() {
-		case ast.ListKind:
-			held = e.AsList().Elements()
-		case ast.MapKind:
-			for _, entry := range e.AsMap().Entries() {
-				held = append(held, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
-			}
-		case ast.StructKind:
-			found = true
-		default:
-		}
-		for _, item := range held {
-			kind := checked.GetType(item.ID()).Kind()
-			found = found || kind == types.ListKind || kind == types.MapKind || kind == types.DynKind
-		}
-	}))
-	return found
 }
 
 func (f *filter) test(variables map[string]any) (bool, error) {
@@ -125,8 +91,8 @@ func (f *filter) test(variables map[string]any) (bool, error) {
 	if f.ctx.Err() != nil {
 		return false, context.Cause(f.ctx)
 	}
-	if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
-		return false, badRequest("The filter is too costly: it may take at most %d steps for one item", maxCostPerItem)
+	if predicate.TooCostly(err) {
+		return false, badRequest("The filter is too costly: it may take at most %d steps for one item", predicate.MaxCost)
 	} else if err != nil {
 		return false, badRequest("The filter failed on an item: %.1000v", err)
 	}

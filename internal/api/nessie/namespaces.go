@@ -83,7 +83,7 @@ func createNamespace(q *request, spec refSpec) (any, error) {
 	made := &content{contentHead{Type: contentTypes[catalog.Namespace]}, &body}
 	return made, q.changeNamespace(spec, func(b *catalog.Branch, path catalog.Path) (err error) {
 		body.Elements = path
-		made.ID, err = b.AddNamespace(q.ctx, path, body.Properties)
+		made.ID, body.Properties, err = b.AddNamespace(q.ctx, path, body.Properties)
 		return err
 	})
 }

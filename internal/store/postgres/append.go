@@ -33,6 +33,9 @@ func (s *Store) limitFor(writes []*store.Write, bytes int) time.Duration {
 	rows := 0
 	for _, w := range writes {
 		rows += 1 + len(w.Checks) + len(w.Changes) + len(w.Fences) + len(w.Jobs)
+		for _, f := range w.Fences {
+			rows += len(f.Unchanged)
+		}
 		for _, c := range w.Changes {
 			rows += len(c.Claims) + len(c.Terms)
 		}
@@ -40,7 +43,7 @@ func (s *Store) limitFor(writes []*store.Write, bytes int) time.Duration {
 	return s.timeout + time.Duration(float64(s.timeout)*(float64(rows)/rowsPerTimeout+float64(bytes)/bytesPerTimeout))
 }
 
-// othersFenced returns the lines that a batch must lock after its own, in order.
+// othersFenced returns the lines that a batch must lock beside its own, in order.
 func othersFenced(own store.LineID, writes []*store.Write) []store.LineID {
 	others := []store.LineID{} // Nil would travel as NULL.
 	for _, w := range writes {

@@ -56,7 +56,7 @@ func TestDeadlockBetweenLinesIsRerun(t *testing.T) {
 		return w
 	}
 	// Each takes its first subject, and stops at the gate before it asks for the other's.
-	d.exec(`SELECT pg_advisory_lock(1952543342, hashtext('gate'))`)
+	d.exec(`SELECT pg_advisory_lock(1952543342, hashtext('gate') & 1023)`)
 	one, two := begin(t, s, store.Root, jobs("a", "gate", "b")), begin(t, s, line, jobs("b", "gate", "a"))
 	eventually(t, "both to wait", func() bool { return d.count(waitForLock) == 2 })
 	d.exec(`SELECT pg_advisory_unlock_all()`)

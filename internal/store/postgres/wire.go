@@ -51,6 +51,10 @@ type wireFence struct {
 	Horizon store.Seq    `json:"horizon"`
 	Seal    bool         `json:"seal,omitzero"`
 	Protect bool         `json:"protect,omitzero"`
+
+	Unchanged []wireKey `json:"unchanged,omitempty"`
+	Since     store.Seq `json:"since"`
+	SinceID   string    `json:"since_id"`
 }
 
 type wireCheck struct {
@@ -116,7 +120,11 @@ func encodeWrites(writes []*store.Write) ([]byte, error) {
 			}
 		}
 		for _, f := range w.Fences {
-			out.Fences = append(out.Fences, wireFence{f.Line, f.Token, f.Head, f.Horizon, f.Seal, f.Protect})
+			fence := wireFence{f.Line, f.Token, f.Head, f.Horizon, f.Seal, f.Protect, nil, f.Since.Seq, f.Since.ID}
+			for _, key := range f.Unchanged {
+				fence.Unchanged = append(fence.Unchanged, wireKey(key))
+			}
+			out.Fences = append(out.Fences, fence)
 		}
 		for _, c := range w.Checks {
 			out.Checks = append(out.Checks, wireCheck{checkNames[c.Kind], c.Key.Parent, c.Key.Name, c.ID, c.Job})

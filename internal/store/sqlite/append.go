@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -133,7 +134,7 @@ func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 		} else if f.Line == b.line && f.Head != store.AnySeq {
 			return &store.Check{Kind: store.Fenced}
 		}
-		if !b.exists(fenceHolds, f.Line, f.Head, f.Horizon, f.Token) {
+		if !b.exists(fenceHolds, f.Line, f.Head, f.Horizon, f.Token) || !b.stillUnchanged(f) {
 			return &store.Check{Kind: store.Fenced}
 		}
 	}
@@ -169,6 +170,13 @@ func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 		}
 	}
 	return nil
+}
+
+func (b *batch) stillUnchanged(f store.Fence) bool {
+	if len(f.Unchanged) > 0 && f.Since.Seq > 0 && !b.exists(commitExists, f.Line, f.Since.Seq, f.Since.ID) {
+		return false
+	}
+	return !slices.ContainsFunc(f.Unchanged, func(key store.Key) bool { return b.exists(keyWritten, f.Line, key.Parent, key.Name, f.Since.Seq) })
 }
 
 func (b *batch) insert(w *store.Write) (out store.Outcome) {

@@ -54,6 +54,7 @@ DECLARE
     checks    jsonb  := w->'checks';
     fences    jsonb  := w->'fences';
     fenced    tarn.lines;
+    since     bigint;
     own_epoch bigint;
     c         jsonb;
     wanted    text;
@@ -75,6 +76,14 @@ BEGIN
         IF fenced.id IS NULL OR c->>'token' NOT IN (fenced.token, '')
             OR (c->>'head')::bigint NOT IN (fenced.head, -1) OR (c->>'horizon')::bigint NOT IN (fenced.horizon, -1) THEN
             RETURN '{"failed": "fence"}';
+        END IF;
+        IF c ? 'unchanged' AND c->>'since_id' <> fenced.commit_id THEN
+            since := c->>'since';
+            SELECT id <> c->>'since_id' INTO broken FROM tarn.commits WHERE line = fenced.id AND seq = since;
+            IF coalesce(broken, since > 0) THEN RETURN '{"failed": "fence"}'; END IF;
+            PERFORM FROM jsonb_array_elements(c->'unchanged') k
+            WHERE (SELECT seq FROM tarn.keys WHERE line = fenced.id AND parent = k->>'parent' AND name = k->>'name') > since LIMIT 1;
+            IF FOUND THEN RETURN '{"failed": "fence"}'; END IF;
         END IF;
     END LOOP;
     IF w ? 'lease' THEN
@@ -107,7 +116,8 @@ BEGIN
             ORDER BY kind, name LIMIT 1; -- The order picks the index that has no dead keys.
         WHEN 'no-new-job' THEN
             -- The job may come from another line, so this line's lock does not cover it.
-            PERFORM pg_advisory_xact_lock(1952543342, hashtext(c->>'id'));
+            -- Subjects share 1,024 locks, since a transaction cannot take many thousands.
+            PERFORM pg_advisory_xact_lock(1952543342, hashtext(c->>'id') & 1023);
             SELECT true INTO broken FROM tarn.jobs WHERE subject = c->>'id' AND id + 0 > (c->>'job')::bigint LIMIT 1; -- "+ 0" rules out a walk by id.
         END CASE;
         IF broken THEN RETURN jsonb_build_object('failed', 'check', 'index', i); END IF;
@@ -169,7 +179,7 @@ BEGIN
     END IF;
     FOR i IN 0 .. jsonb_array_length(jobs) - 1 LOOP
         c := jobs->i;
-        PERFORM pg_advisory_xact_lock(1952543342, hashtext(c->>'subject'));
+        PERFORM pg_advisory_xact_lock(1952543342, hashtext(c->>'subject') & 1023);
         INSERT INTO tarn.jobs (subject, body) VALUES (c->>'subject', (c->>'body')::json) RETURNING id INTO job_id;
         job_ids := job_ids || job_id;
     END LOOP;
@@ -197,6 +207,11 @@ DECLARE
     outcome  jsonb;
     results  jsonb[] := '{}';
 BEGIN
+    -- Lines are locked in order of id, so a branch's write that fences its control line cannot deadlock with the reverse.
+    FOREACH other IN ARRAY others LOOP
+        EXIT WHEN other > on_line;
+        PERFORM FROM tarn.lines WHERE id = other FOR UPDATE;
+    END LOOP;
     -- The lock is a statement of its own. One that also checked would judge by a
     -- snapshot from before it waited, and miss what the last holder committed.
     SELECT * INTO ln FROM tarn.lines WHERE id = on_line FOR UPDATE;

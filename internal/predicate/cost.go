@@ -1,4 +1,4 @@
-package nessie
+package predicate
 
 import (
 	"cel.dev/cel-go/common/operators"
@@ -25,7 +25,7 @@ func (callCosts) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64
 	for _, arg := range args {
 		steps += uint64(textBytes(arg) / bytesPerStep)
 		if list, ok := arg.(traits.Lister); ok && compares {
-			for items := list.Iterator(); items.HasNext() == types.True && steps <= maxCostPerItem; {
+			for items := list.Iterator(); items.HasNext() == types.True && steps <= MaxCost; {
 				steps += uint64(1 + textBytes(items.Next())/bytesPerStep)
 			}
 		}
