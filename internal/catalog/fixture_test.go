@@ -26,6 +26,7 @@ type sharedStore struct {
 	afterAppend    func() error
 	afterGet       func(store.Key)
 	afterClaimants func(claim string)
+	leases         sync.Map // the id of each that this node has queued
 }
 
 func (*sharedStore) Exclusive() bool { return false }
@@ -36,6 +37,19 @@ func (s *sharedStore) Append(ctx context.Context, line store.LineID, writes []*s
 		err = s.afterAppend()
 	}
 	return outcomes, err
+}
+
+func (s *sharedStore) QueueLease(ctx context.Context, lease store.Lease, ttl time.Duration) (store.LeaseState, error) {
+	s.leases.Store(lease.ID, true)
+	return s.Store.QueueLease(ctx, lease, ttl)
+}
+
+func (s *sharedStore) expireLeases(ctx context.Context) (err error) {
+	for id := range s.leases.Range {
+		s.leases.Delete(id)
+		err = errors.Join(err, s.ReleaseLease(ctx, id.(store.LeaseID)))
+	}
+	return err
 }
 
 func (s *sharedStore) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {

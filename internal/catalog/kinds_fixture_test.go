@@ -15,6 +15,12 @@ import (
 	"github.com/tarncatalog/tarn/test/pgtest"
 )
 
+func twoNodesOnPostgres(t *testing.T) (a, b *node) {
+	s, err := postgres.Open(t.Context(), pgtest.Shared(t, 0).NewDatabase(t), postgres.Options{})
+	must(t, err)
+	return twoNodesOn(t, s)
+}
+
 func onBothStores(t *testing.T, test func(t *testing.T, a, b *node)) {
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
@@ -23,9 +29,7 @@ func onBothStores(t *testing.T, test func(t *testing.T, a, b *node)) {
 	})
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
-		s, err := postgres.Open(t.Context(), pgtest.Shared(t, 0).NewDatabase(t), postgres.Options{})
-		must(t, err)
-		a, b := twoNodesOn(t, s)
+		a, b := twoNodesOnPostgres(t)
 		test(t, a, b)
 	})
 }

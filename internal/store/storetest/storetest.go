@@ -44,6 +44,8 @@ func Run(t *testing.T, database Database) {
 		"terms are paged in order, and looked up":          terms,
 		"a lease can cover all of a parent's children":     leasedChildren,
 		"jobs last until they are finished":                jobs,
+		"a range is narrowed, and filtered as of a commit": selecting,
+		"a fence checks the keys of another line":          otherLinesKeys,
 		"a line keeps its origin":                          origins,
 		"an empty line is known by its token":              tokens,
 		"many keys are read at once":                       getMany,
