@@ -6,7 +6,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -37,16 +36,7 @@ func (q *request) readBody() (err error) {
 
 func (q *request) decode(into any) error { return wire.Decode(q.body, into) }
 
-func (q *request) flag(name string) (bool, error) {
-	switch value := q.query.Get(name); strings.ToLower(value) {
-	case "", "false":
-		return false, nil
-	case "true":
-		return true, nil
-	default:
-		return false, invalid("%s must be true or false, not %.30q", name, value)
-	}
-}
+func (q *request) flag(name string) (bool, error) { return wire.Flag(q.query, name) }
 
 func (q *request) metalake() string { return q.args["metalake"] }
 

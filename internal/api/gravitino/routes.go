@@ -159,11 +159,11 @@ func findRoute(method, path string) (t target) {
 	}
 	for i := range routes {
 		rt := &routes[i]
-		if matched(rt.pattern, segments) != len(segments) {
-			continue
-		} else if rt.method == method {
+		switch {
+		case matched(rt.pattern, segments) != len(segments):
+		case rt.method == method:
 			return target{route: rt, args: arguments(rt.pattern, segments)}
-		} else if !slices.Contains(t.allowed, rt.method) {
+		case !slices.Contains(t.allowed, rt.method):
 			t.allowed = append(t.allowed, rt.method)
 		}
 	}

@@ -35,14 +35,4 @@ func (q *request) bindKey(rev catalog.Revision, segments []string) error {
 	return err
 }
 
-// flag reads a boolean parameter. PyIceberg capitalises them.
-func (q *request) flag(name string) (bool, error) {
-	switch value := q.query.Get(name); strings.ToLower(value) {
-	case "", "false":
-		return false, nil
-	case "true":
-		return true, nil
-	default:
-		return false, badRequest("%s must be true or false, not %.30q", name, value)
-	}
-}
+func (q *request) flag(name string) (bool, error) { return wire.Flag(q.query, name) }

@@ -51,16 +51,7 @@ func (q *request) param(v1, v2 string) string {
 	return q.query.Get(v2)
 }
 
-func (q *request) flag(name string) (bool, error) {
-	switch value := q.query.Get(name); strings.ToLower(value) {
-	case "", "false":
-		return false, nil
-	case "true":
-		return true, nil
-	default:
-		return false, badRequest("%s must be true or false, not %.30q", name, value)
-	}
-}
+func (q *request) flag(name string) (bool, error) { return wire.Flag(q.query, name) }
 
 // count reads a parameter that is 0 if it is missing.
 func (q *request) count(v1, v2 string) (int, error) {

@@ -61,6 +61,18 @@ func Query(r *http.Request) (url.Values, error) {
 	return query, nil
 }
 
+// Flag reads a parameter that is false if it is missing. Python's clients capitalise the words.
+func Flag(query url.Values, name string) (bool, error) {
+	switch value := query.Get(name); strings.ToLower(value) {
+	case "", "false":
+		return false, nil
+	case "true":
+		return true, nil
+	default:
+		return false, BadRequest("%s must be true or false, not %.30q", name, value)
+	}
+}
+
 // ReadBody reads a body whole. A handler calls it before it acts, so that admission control can still refuse the request.
 func ReadBody(r *http.Request) ([]byte, error) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
