@@ -25,15 +25,16 @@ const (
 	clients      = 16
 )
 
-var allParts = []string{"loads", "engine", "commits", "branches", "search"}
+var allParts = []string{"loads", "engine", "commits", "branches", "search", "stores"}
 
 // bench is one run's settings and servers.
 type bench struct {
-	duration time.Duration
-	rounds   int
-	parts    []string
-	dir      string
-	tarn     *harness.Process
+	duration     time.Duration
+	rounds       int
+	parts        []string
+	storeCommits int
+	dir          string
+	tarn         *harness.Process
 }
 
 func main() {
@@ -47,7 +48,11 @@ func run() (err error) {
 	if len(os.Args) == 3 && os.Args[1] == bareCommand {
 		return serveBare(os.Args[2])
 	}
+	if len(os.Args) > 2 && os.Args[1] == peakCommand {
+		return printPeak(os.Args[2:])
+	}
 	var b bench
+	flag.IntVar(&b.storeCommits, "commits", 1_000_000, "commits in the larger store that fsck and export are given")
 	flag.DurationVar(&b.duration, "duration", 2*time.Second, "length of each measurement")
 	flag.IntVar(&b.rounds, "rounds", 5, "measurements behind each median")
 	parent := flag.String("dir", os.TempDir(), "work under this directory, whose disk decides the rate of commits")
@@ -55,6 +60,9 @@ func run() (err error) {
 	flag.Parse()
 	if b.duration <= 0 || b.rounds < 1 || flag.NArg() > 0 {
 		return errors.New("-duration and -rounds must be above zero, and there are no arguments")
+	}
+	if b.storeCommits < 10 {
+		return errors.New("-commits must be at least 10")
 	}
 	b.parts = strings.Split(*parts, ",")
 	for _, part := range b.parts {
@@ -76,7 +84,7 @@ func run() (err error) {
 	for _, part := range []struct {
 		name    string
 		measure func() ([]row, error)
-	}{{"branches", b.branches}, {"search", b.search}} {
+	}{{"branches", b.branches}, {"search", b.search}, {"stores", b.stores}} {
 		if b.wants(part.name) {
 			more, err := part.measure()
 			if err != nil {
