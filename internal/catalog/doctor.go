@@ -144,6 +144,9 @@ func (d *Doctor) HoldDeletions(ctx context.Context) error {
 	return err
 }
 
+// Held reports that there is a hold on deletions.
+func (d *Doctor) Held(ctx context.Context) (bool, error) { return d.svc.ledger.Held(ctx) }
+
 // CancelJob gives up a deletion of files.
 func (d *Doctor) CancelJob(job store.Job) Remedy {
 	action := fmt.Sprintf("Give up job %d, whose files stay", job.ID)

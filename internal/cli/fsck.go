@@ -41,6 +41,8 @@ func (s *directSession) fsck(ctx context.Context, deep bool) error {
 	if report.Count == 0 {
 		if report.Released {
 			s.note = "Tarn may now delete files again."
+		} else if report.Held {
+			s.note = "A repair has begun since this check did, so Tarn deletes no file until another has passed."
 		}
 		return s.result(report, "No faults in %s.", checked)
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,7 +49,7 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
 	})
 }
 
@@ -91,6 +92,15 @@ func manual(ts *testscript.TestScript, _ bool, args []string) {
 		block, _, _ := strings.Cut(rest, "```")
 		_, _ = io.WriteString(ts.Stdout(), block)
 	}
+}
+
+// lose PATTERN removes the one file that matches.
+func lose(ts *testscript.TestScript, _ bool, args []string) {
+	files, err := filepath.Glob(args[0])
+	if ts.Check(err); len(files) != 1 {
+		ts.Fatalf("these match: %v", files)
+	}
+	ts.Check(os.Remove(files[0]))
 }
 
 // post PATH FILE does what an engine would. It expands variables in the file.

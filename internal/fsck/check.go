@@ -40,8 +40,10 @@ func Check(ctx context.Context, s store.Store, opts Options) (*Report, error) {
 			return nil, fmt.Errorf("the store is sound, but the hold on deleting files could not be ended: %w", err)
 		}
 	}
-	report.Held, report.Released = false, report.Held
-	return report, nil
+	wasHeld := report.Held
+	report.Held, err = doctor.Held(ctx)
+	report.Released = wasHeld && !report.Held
+	return report, err
 }
 
 // checker is one check.

@@ -1,7 +1,9 @@
 package fsck
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -99,18 +101,22 @@ func (r *repair) round(ctx context.Context) error {
 	if slices.ContainsFunc(r.Left, func(s Step) bool { return s.Kind.derived() }) {
 		return r.rebuild(ctx)
 	}
+	var failure error // The other faults are mended in spite of it.
 	for i, step := range r.Left {
 		if r.progress("Repairing", i, len(r.Left)); step.apply == nil {
 			continue
 		}
 		if done, err := catalog.Applied(step.apply(ctx)); err != nil {
-			return fmt.Errorf("mend %s: %w", step.Fault, err)
+			failure = cmp.Or(failure, fmt.Errorf("mend %s: %w", step.Fault, err))
+			if ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) {
+				break
+			}
 		} else if done {
 			r.note(step)
 			r.DoneCount++
 		}
 	}
-	return nil
+	return failure
 }
 
 func (r *repair) note(step Step) {
