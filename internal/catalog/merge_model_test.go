@@ -66,7 +66,7 @@ func runHistories(t *testing.T, a, b *node) *history {
 }
 
 func (h *history) run(steps int) {
-	for range steps {
+	for step := range steps {
 		ref, who := one(h, branchNames), h.IntN(2)
 		switch n := h.IntN(100); {
 		case n < 62:
@@ -80,8 +80,14 @@ func (h *history) run(steps int) {
 		if h.IntN(8) == 0 {
 			h.checkPast(one(h, h.commits), one(h, h.commits))
 		}
+		if step%100 == 0 || step == steps-1 {
+			CheckStore(h.T, h.nodes[0].store)
+		}
 	}
 }
+
+// CheckStore fails if fsck finds a fault. It is set from outside, because package fsck imports this one.
+var CheckStore func(*testing.T, store.Store)
 
 func one[T any](h *history, of []T) T { return of[h.IntN(len(of))] }
 
