@@ -3,6 +3,8 @@
 PYTHON   ?= python3
 FUZZTIME ?= 30s
 TIMEOUT  ?= 30m
+COMMIT   := HEAD
+RELEASE  := unreleased
 
 GOLANGCI_VERSION := v2.15.0
 ICEBERG_VERSION  := 1.12.0
@@ -16,6 +18,7 @@ KIT_JARS := .tools/jars/kit/.done .tools/jars/kit-newest/.done
 NESSIE   := $(PYNESSIE)/.done $(patsubst %,.tools/jars/%/.done,nessie nessie-older nessie-spark nessie-suite)
 PYGRAV   := .tools/venv-gravitino
 CLUSTERS := ./test/cluster ./test/chaos
+UPGRADES := ./test/upgrade
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
 
@@ -41,8 +44,8 @@ $(@D)/bin/python -m pip install --quiet --no-compile $(1) --requirement $<
 endef
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-differential \
-	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench postgres tools clean \
+.PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
+	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres tools clean \
 	need-go need-cc need-python need-java need-curl
 
 help: ## List the targets
@@ -52,7 +55,7 @@ build: need-go ## Build bin/tarn, without cgo
 	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
 
 test: need-go need-cc need-python need-java need-curl \
-	lint verify test-go test-cluster test-differential test-clients test-kit test-kit-cluster test-nessie \
+	lint verify test-go test-cluster test-upgrade test-differential test-clients test-kit test-kit-cluster test-nessie \
 	test-gravitino
 test: ## Install the tools, then run lint, verify and every test- target below
 
@@ -73,13 +76,16 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	go mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
-test-go: need-go need-cc need-curl postgres ## Run the Go tests, except the clusters', under the race detector
-	CGO_ENABLED=1 go test -race -timeout $(TIMEOUT) $$(go list ./... | grep -v $(CLUSTERS:.%=-e '%$$'))
+test-go: need-go need-cc need-curl postgres ## Run the Go tests, except the clusters' and the upgrades', under the race detector
+	CGO_ENABLED=1 go test -race -timeout $(TIMEOUT) $$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES)))
 
 # Each of these packages fills a small machine, so they take turns. What they test is
 # the real binary, which the race detector would not see into.
 test-cluster: need-go postgres ## Race, kill and freeze real nodes on one PostgreSQL
 	go test -p 1 -timeout $(TIMEOUT) $(CLUSTERS)
+
+test-upgrade: need-go postgres ## Run this tree with the older builds in test/upgrade/releases.txt
+	go test -count=1 -timeout $(TIMEOUT) $(UPGRADES)
 
 test-differential: need-go need-java ## Compare the metadata engine with Iceberg's Java library
 	go test -count=1 -tags differential ./test/differential/
@@ -113,6 +119,12 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 
 bench: need-go ## Run the benchmarks
 	go run ./bench
+
+pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)
+	@sh test/upgrade/pin.sh '$(COMMIT)' '$(RELEASE)'
+
+golden: need-go postgres ## Add new stored columns, functions and fields to test/stored/golden.txt
+	go test -count=1 ./test/stored -run Golden -args -add
 
 postgres: ## Only install PostgreSQL and PgBouncer for the tests
 	@sh test/pgtest/install.sh .tools
