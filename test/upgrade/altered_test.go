@@ -67,6 +67,7 @@ var secondMeaning = altered("second-meaning",
 		return storedPoint(p)
 	}`},
 	patch{"internal/catalog/refs_write.go", "storedPoint(p)", "toStored(p)"},
+	patch{"internal/catalog/doctor_refs.go", "storedPoint(at)", "toStored(at)"},
 	patch{"internal/catalog/mode.go", "storedPoint(line.Tip())", "toStored(line.Tip())"},
 )
 
@@ -79,11 +80,12 @@ var next = altered("next",
 	patch{"internal/store/postgres/migrations/99999_next.sql", "", widen("postgres", "tarn.")},
 	patch{"internal/store/sqlite/migrations/99999_next.sql", "", widen("sqlite", "")},
 	patch{"internal/catalog/namespaces.go", "type namespaceBody struct {", "type namespaceBody struct {\nV2 map[string]string `json:\"v2,omitempty\"`"},
-	patch{"internal/catalog/namespaces.go", "return row.ID, tx.Put(row, namespaceBody{Properties: properties}, nil)", fmt.Sprintf(`
+	patch{"internal/catalog/namespaces.go", "tx.Put(row, namespaceBody{Properties: properties}, nil)", fmt.Sprintf(`func() error {
 		line, err := b.svc.ledger.Line(ctx, b.line)
-		if err != nil { return "", err }
-		if line.Format >= %d { return row.ID, tx.Put(row, namespaceBody{V2: properties}, nil) }
-		return row.ID, tx.Put(row, namespaceBody{Properties: properties}, nil)`, nextFormat)},
+		if err != nil { return err }
+		if line.Format >= %d { return tx.Put(row, namespaceBody{V2: properties}, nil) }
+		return tx.Put(row, namespaceBody{Properties: properties}, nil)
+	}()`, nextFormat)},
 	patch{"internal/catalog/namespaces.go", "return b.withLocation(path, body.Properties), nil", `
 		if body.V2 != nil { return b.withLocation(path, body.V2), nil }
 		return b.withLocation(path, body.Properties), nil`},
