@@ -57,11 +57,12 @@ func TestDamagedRequestsAreNoFailureOfTheServer(t *testing.T) {
 				body, err := json.Marshal(document)
 				must(t, err)
 				r := a.do(c[0], c[1], string(body))
-				if r.status >= 500 {
+				switch {
+				case r.status >= 500:
 					t.Errorf("%s: got %d %s", body, r.status, r.text)
-				} else if r.status == 200 && c[0] == "POST" {
+				case r.status == 200 && c[0] == "POST":
 					a.delete(c[1] + "/u").dropped(true)
-				} else if r.status == 200 && c[1] == table {
+				case r.status == 200 && c[1] == table:
 					a.delete(table).dropped(true)
 					a.create().ok()
 				}
