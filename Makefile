@@ -117,7 +117,7 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
-bench: need-go ## Run the benchmarks
+bench: need-go postgres ## Run the benchmarks
 	go run ./bench
 
 pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)

@@ -25,7 +25,7 @@ var (
 	namespace = catalog.Path{"bench"}
 )
 
-// lake is a catalog on SQLite, in this process, with all of its tables in one namespace.
+// lake is a catalog in this process, with all of its tables in one namespace.
 type lake struct {
 	store   store.Store
 	service *catalog.Service
@@ -33,28 +33,32 @@ type lake struct {
 
 func realTable(i int) catalog.Path { return namespace.Child(fmt.Sprint("table_", i)) }
 
-// newLake makes changedTables tables with files. The rest are entries alone, each with a commit of its own.
-func newLake(ctx context.Context, dir string, tables int) (_ *lake, err error) {
-	if err := os.MkdirAll(filepath.Join(dir, "warehouse"), 0o700); err != nil {
-		return nil, err
-	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return nil, err
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
+func newLake(ctx context.Context, dir string, tables int) (*lake, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	s, err := sqlite.Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
+	return lakeOn(ctx, s, dir, tables, changedTables)
+}
+
+// lakeOn makes some tables with files. The rest are entries alone, each with a commit of its own. The lake owns the store.
+func lakeOn(ctx context.Context, s store.Store, dir string, tables, withFiles int) (_ *lake, err error) {
+	if dir, err = filepath.Abs(dir); err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	l, opts := &lake{store: s}, catalog.Options{Warehouse: "file://" + filepath.Join(dir, "warehouse")}
 	if l.service, err = catalog.Open(ctx, s, opts); err == nil {
-		err = l.createTables(ctx)
+		err = l.createTables(ctx, withFiles)
 		l.service.Close() // A service on SQLite must be the only writer.
 	}
 	if err == nil {
-		err = l.fill(ctx, tables)
+		err = l.fill(ctx, withFiles, tables)
 	}
 	if err == nil {
 		l.service, err = catalog.Open(ctx, s, opts)
@@ -74,7 +78,7 @@ func (l *lake) close() {
 	_ = l.store.Close()
 }
 
-func (l *lake) createTables(ctx context.Context) error {
+func (l *lake) createTables(ctx context.Context, tables int) error {
 	branch, err := l.service.Branch(ctx, lakeName)
 	if err != nil {
 		return err
@@ -82,14 +86,14 @@ func (l *lake) createTables(ctx context.Context) error {
 	_, err = branch.CreateNamespace(ctx, namespace, nil)
 	schema := jsontext.Value(`{"type":"struct","fields":[{"id":1,"name":"id","type":"long","required":false},
 		{"id":2,"name":"customer_name","type":"string","required":false},{"id":3,"name":"amount","type":"long","required":false,"doc":"In cents"}]}`)
-	for i := 0; i < changedTables && err == nil; i++ {
+	for i := 0; i < tables && err == nil; i++ {
 		_, err = branch.CreateTable(ctx, realTable(i), catalog.TableDefinition{Schema: schema})
 	}
 	return err
 }
 
 // fill copies a real table's entry under new names, ids and directories.
-func (l *lake) fill(ctx context.Context, tables int) error {
+func (l *lake) fill(ctx context.Context, from, tables int) error {
 	const line = store.Root + 2 // The default branch follows the catalog's control line.
 	model, err := l.store.Get(ctx, line, 1+changedTables, store.Key{Parent: namespace[0], Name: realTable(0).Name()})
 	if err != nil {
@@ -103,7 +107,7 @@ func (l *lake) fill(ctx context.Context, tables int) error {
 	}
 	leaf := filepath.Base(body.Dirs[0])
 	var writes []*store.Write
-	for i := changedTables; i < tables; i++ {
+	for i := from; i < tables; i++ {
 		id := uuid.New()
 		copied := model
 		copied.Name, copied.ID = realTable(i).Name(), id.String()
@@ -111,7 +115,7 @@ func (l *lake) fill(ctx context.Context, tables int) error {
 		claim := strings.Replace(strings.TrimSuffix(body.Dirs[0], "/"), leaf, copied.ID, 1) + "/"
 		header := store.Header{ID: hex.EncodeToString(id[:]), Time: time.Now()}
 		writes = append(writes, &store.Write{Header: header, Changes: []store.Change{{Row: copied, Claims: []string{claim}, Terms: catalog.Terms(copied)}}})
-		if len(writes) == 10_000 || i == tables-1 {
+		if len(writes) == 2_000 || i == tables-1 {
 			if _, err := l.store.Append(ctx, line, writes); err != nil {
 				return err
 			}

@@ -25,7 +25,7 @@ const (
 	clients      = 16
 )
 
-var allParts = []string{"loads", "engine", "commits", "branches", "search", "stores"}
+var allParts = []string{"loads", "engine", "commits", "branches", "search", "bulk", "stores"}
 
 // bench is one run's settings and servers.
 type bench struct {
@@ -84,7 +84,7 @@ func run() (err error) {
 	for _, part := range []struct {
 		name    string
 		measure func() ([]row, error)
-	}{{"branches", b.branches}, {"search", b.search}, {"stores", b.stores}} {
+	}{{"branches", b.branches}, {"search", b.search}, {"bulk", b.bulk}, {"stores", b.stores}} {
 		if b.wants(part.name) {
 			more, err := part.measure()
 			if err != nil {

@@ -32,12 +32,21 @@ func newCache(bytes uint64) *otter.Cache[cacheKey, *Entry] {
 // spoils it; otherwise the old row could replace the new.
 type fill struct{ spoiled bool }
 
-// remember caches a row from the commit after the cursor. The caller holds mu.
-func (ln *line) remember(generation uint64, row store.Row) {
-	for _, f := range ln.fills[row.Key] {
-		f.spoiled = true
+// manyRows is the size from which a commit only takes its keys out of the cache, so that a bulk change does not fill it.
+const manyRows = 100
+
+// remember caches the rows of the commit after the cursor. The caller holds mu.
+func (ln *line) remember(generation uint64, rows []store.Row) {
+	for _, row := range rows {
+		for _, f := range ln.fills[row.Key] {
+			f.spoiled = true
+		}
+		if key := (cacheKey{ln.id, generation, row.Key}); len(rows) < manyRows {
+			ln.cache.Set(key, &Entry{Row: row})
+		} else {
+			ln.cache.Invalidate(key)
+		}
 	}
-	ln.cache.Set(cacheKey{ln.id, generation, row.Key}, &Entry{Row: row})
 }
 
 // get returns the row for key, perhaps a dead one, as of an earlier cursor.

@@ -123,9 +123,7 @@ func (ln *line) apply(steps []store.Step) bool {
 		case s.Seq != at.Seq+1 || s.Follows != at.ID:
 			return false
 		default:
-			for _, row := range s.Rows {
-				ln.remember(at.generation, row)
-			}
+			ln.remember(at.generation, s.Rows)
 			at.Head = s.Head
 		}
 	}

@@ -20,18 +20,24 @@ var adminPassword = sync.OnceValue(rand.Text)
 // The URL asks for sslmode=verify-full if the server has TLS, and for sslmode=disable otherwise.
 func (s *Server) NewDatabase(t testing.TB) string {
 	t.Helper()
+	databaseURL, err := s.CreateDatabase()
+	must(t, err)
+	if s.t == nil {
+		t.Cleanup(func() {
+			_, err := s.admin(fmt.Sprintf("DROP DATABASE IF EXISTS %s WITH (FORCE)", parse(databaseURL).User.Username()))
+			must(t, err)
+		})
+	}
+	return databaseURL
+}
+
+// CreateDatabase is NewDatabase for a program that is not a test.
+func (s *Server) CreateDatabase() (string, error) {
 	name, password := "test_"+strings.ToLower(rand.Text()[:12]), rand.Text()
 	_, err := s.admin(
 		fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s'", name, password),
 		fmt.Sprintf("CREATE DATABASE %s OWNER %[1]s", name))
-	must(t, err)
-	if s.t == nil {
-		t.Cleanup(func() {
-			_, err := s.admin(fmt.Sprintf("DROP DATABASE IF EXISTS %s WITH (FORCE)", name))
-			must(t, err)
-		})
-	}
-	return s.url(url.UserPassword(name, password), name)
+	return s.url(url.UserPassword(name, password), name), err
 }
 
 // AdminURL returns a superuser's URL for the database that databaseURL names, straight to this

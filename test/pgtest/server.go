@@ -49,6 +49,15 @@ func Start(t testing.TB, options Options) *Server {
 	return s
 }
 
+// Launch is Start for a program that is not a test.
+func Launch(options Options) (_ *Server, stop func(), _ error) {
+	s, err := create(options)
+	return s, func() {
+		_ = s.postmaster.end(syscall.SIGQUIT)
+		_ = os.RemoveAll(s.dir)
+	}, err
+}
+
 var shared memo[int, *Server]
 
 // Shared returns the test binary's one server of a version (0 means the newest). Tests take
