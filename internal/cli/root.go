@@ -78,6 +78,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newModelCommand(g),
 		newLabelCommand(g),
 		newOwnerCommand(g),
+		newSearchCommand(g),
 		newRefCommand(g, client.Branch),
 		newRefCommand(g, client.Tag),
 		newLogCommand(g),
