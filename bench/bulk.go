@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	batchTarget  = 10.0 // times the speed of one entry to a commit
-	memoryTarget = 1.5  // times the memory for a tenth as many entries
-	dropRounds   = 3
+	batchTarget = 10.0 // times the speed of one entry to a commit
+	heapTarget  = 1.5  // times the memory for a tenth as many entries
+	dropRounds  = 3
 )
 
 var (
@@ -61,7 +61,7 @@ func (b *bench) bulk() (rows []row, err error) {
 	ratio := peaks[0] / peaks[1]
 	return append(rows, row{
 		what: "Live heap in a bulk drop of 100,000 tables", tarn: fmt.Sprintf("%.1f MB", peaks[0]/1e6), yardstick: fmt.Sprintf("%.1f MB, for 10,000", peaks[1]/1e6),
-		ratio: fmt.Sprintf("%.2f×", math.Ceil(100*ratio)/100), target: fmt.Sprintf("%g× or less", memoryTarget), missed: ratio > memoryTarget,
+		ratio: fmt.Sprintf("%.2f×", math.Ceil(100*ratio)/100), target: fmt.Sprintf("%g× or less", heapTarget), missed: ratio > heapTarget,
 	}), nil
 }
 
