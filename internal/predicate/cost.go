@@ -28,6 +28,9 @@ func (callCosts) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64
 			for items := list.Iterator(); items.HasNext() == types.True && steps <= MaxCost; {
 				steps += uint64(1 + textBytes(items.Next())/bytesPerStep)
 			}
+		} else if m, ok := arg.(traits.Mapper); ok && compares && function != operators.In {
+			size, _ := m.Size().(types.Int)
+			steps += uint64(size)
 		}
 	}
 	return &steps

@@ -35,9 +35,16 @@ type evaluation struct {
 type object struct {
 	subject Subject
 	*evaluation
+	// known has the fields that were read. Reading one is charged one step, whatever it takes, and a loop may ask again and again.
+	known map[string]any
 }
 
+func (run *evaluation) object(of Subject) object { return object{of, run, map[string]any{}} }
+
 func (o object) field(name string) (any, error) {
+	if value, read := o.known[name]; read {
+		return value, nil
+	}
 	value, err := o.subject.Field(o.ctx, name)
 	if err != nil && o.failure == nil {
 		o.failure = err
@@ -45,7 +52,10 @@ func (o object) field(name string) (any, error) {
 		err = errors.New(noSuchKey + name)
 	}
 	if inner, ok := value.(Subject); ok {
-		value = object{inner, o.evaluation}
+		value = o.object(inner)
+	}
+	if err == nil {
+		o.known[name] = value
 	}
 	return value, err
 }

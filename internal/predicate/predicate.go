@@ -49,7 +49,7 @@ func (s *Scope) compile(text string, result *cel.Type, resultName string) (*Expr
 	case len(text) > MaxBytes:
 		return nil, &Error{Message: fmt.Sprintf("it may have at most %d bytes", MaxBytes)}
 	}
-	checked, issues := env.Compile(unreserve(text))
+	checked, issues := Compile(env, unreserve(text))
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		return nil, marked(text, first.Location, s.explain(first.Message))
@@ -73,7 +73,7 @@ func (s *Scope) compile(text string, result *cel.Type, resultName string) (*Expr
 
 func (e *Expression) evaluate(ctx context.Context, of Subject) (any, error) {
 	run := &evaluation{ctx: ctx}
-	value, _, err := e.program.ContextEval(ctx, object{of, run})
+	value, _, err := e.program.ContextEval(ctx, run.object(of))
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)

@@ -70,7 +70,7 @@ func (s *scope) compile(text string) (cel.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	checked, issues := env.Compile(text)
+	checked, issues := predicate.Compile(env, text)
 	switch {
 	case issues.Err() != nil:
 		return nil, badRequest("Invalid filter: %.1000s", issues.Errors()[0].Message)

@@ -147,6 +147,7 @@ func TestBadFiltersAreRefused(t *testing.T) {
 		strings.Repeat("true&&", 2000):             "too long",
 		loop(1, loop(1, loop(1, loop(1, "true")))): "nesting limit",
 		strings.Repeat("(", 100) + "true" + strings.Repeat(")", 100): "recursion",
+		"[1]" + strings.Repeat(".map(x, {x: x})", 5) + " == []":      "at most 3 maps",
 		"[[1]].map(x, [x, x]) == []":                                 "too costly: its lists",
 		loop(500, loop(500, loop(500, "x > 0"))):                     "steps for one item",
 		loop(80, loop(80, "x > 0")):                                  "steps in one request",
