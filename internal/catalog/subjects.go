@@ -174,7 +174,14 @@ func (s seen) inBody(ctx context.Context, name string) (any, error) {
 		return nil, err
 	}
 	t := body.Summary
-	return predicate.Fields{"format_version": int64(t.FormatVersion), "snapshots": int64(t.Snapshots), "rows": t.Rows, "bytes": t.Bytes}, nil
+	summary := predicate.Fields{"format_version": int64(t.FormatVersion), "snapshots": int64(t.Snapshots)}
+	if !t.RowsUnknown { // Totals are optional, and a table that gives none must not pass for an empty one.
+		summary["rows"] = t.Rows
+	}
+	if !t.BytesUnknown {
+		summary["bytes"] = t.Bytes
+	}
+	return summary, nil
 }
 
 // about reads a file only if it must be whole, and the entry has too many properties to hold a copy.

@@ -22,6 +22,7 @@ type snapshot struct {
 	manifestList            string
 	manifests               []string // only without a manifest list
 	totalRows, totalBytes   int64
+	hasRows, hasBytes       bool
 }
 
 func (s *snapshot) key() int64 { return s.id }
@@ -129,9 +130,9 @@ func (s *snapshot) readSummary(n node) {
 				n.fail("Invalid snapshot operation: %s (must be append, replace, overwrite or delete)", entry.text())
 			}
 		case "total-records":
-			s.totalRows = total(entry.text())
+			s.totalRows, s.hasRows = total(entry.text())
 		case "total-files-size":
-			s.totalBytes = total(entry.text())
+			s.totalBytes, s.hasBytes = total(entry.text())
 		}
 	}
 	if !hasOperation {
@@ -139,11 +140,11 @@ func (s *snapshot) readSummary(n node) {
 	}
 }
 
-// total reads a figure of a summary, which is 0 if it makes no sense.
-func total(text string) int64 {
+// total reads a figure of a summary, and reports whether it makes sense.
+func total(text string) (int64, bool) {
 	value, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0
+	if err != nil || value < 0 {
+		return 0, false
 	}
-	return max(value, 0)
+	return value, true
 }

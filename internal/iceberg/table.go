@@ -121,6 +121,9 @@ type Summary struct {
 	Rows      int64 `json:"rows"`
 	Bytes     int64 `json:"bytes"`
 	UpdatedMS int64 `json:"updated-ms"`
+	// RowsUnknown and BytesUnknown tell a total that it does not give from one that is 0.
+	RowsUnknown  bool `json:"rows-unknown,omitzero"`
+	BytesUnknown bool `json:"bytes-unknown,omitzero"`
 }
 
 // Summary returns the table's figures.
@@ -136,6 +139,7 @@ func (t *Table) Summary() Summary {
 	}
 	if current := find(t.snapshots, t.snapshotID); current != nil && t.snapshotID != noSnapshot {
 		summary.Rows, summary.Bytes = current.totalRows, current.totalBytes
+		summary.RowsUnknown, summary.BytesUnknown = !current.hasRows, !current.hasBytes
 	}
 	return summary
 }
