@@ -60,7 +60,7 @@ func (c *committer) firstHeld(ctx context.Context, key store.Key, location strin
 		if entry.Kind == Table || entry.Kind == View {
 			if body, err := ledger.Decode[pointer](entry); err != nil {
 				return 0, err
-			} else if body.File.Location == location && !body.File.unchecked() {
+			} else if (body.File.Location == location || body.Revised == location) && !body.File.unchecked() {
 				held = entry.Seq
 			}
 		}
@@ -95,6 +95,9 @@ func (c *committer) appliedAt(ctx context.Context, seq store.Seq, held Operation
 				if err != nil {
 					return Committed{}, err
 				}
+				if revisedFrom(entry, op.Put.Pointer.Location) {
+					content.Pointer = op.Put.Pointer
+				}
 				applied = content.sameValue(op.Put) && (op.Put.ID == "" || op.Put.ID == content.ID)
 			}
 			replaced[op.Path.key()] = true
@@ -109,6 +112,12 @@ func (c *committer) appliedAt(ctx context.Context, seq store.Seq, held Operation
 		}
 	}
 	return first, nil
+}
+
+// revisedFrom reports that rules made the entry's file from the one at location.
+func revisedFrom(entry *Entry, location string) bool {
+	body, err := decodeRow[pointer](store.Row{Kind: entry.Kind, Body: entry.Body})
+	return err == nil && body.Revised != "" && body.Revised == location
 }
 
 // HeldFileError stops a commit that clashes, and whose file another commit has taken.

@@ -29,8 +29,10 @@ type pointer struct {
 	Properties     map[string]string `json:"properties,omitempty"`
 	ManyProperties bool              `json:"many-properties,omitzero"`
 	// Migrated is the last metadata file that Migrate found the entry and its source to share.
-	Migrated string         `json:"migrated,omitzero"`
-	Unknown  jsontext.Value `json:",embed"`
+	Migrated string `json:"migrated,omitzero"`
+	// Revised is the file that the last write brought, if rules made File from it in the same commit.
+	Revised string         `json:"revised,omitzero"`
+	Unknown jsontext.Value `json:",embed"`
 }
 
 // maxCopiedPropertyBytes bounds what each commit to a table stores again of its properties.

@@ -91,7 +91,7 @@ func (e *enforcer) each(ctx context.Context, before, after tree, visit func(*cha
 		if same(was, is) {
 			continue
 		}
-		c := &changed{enforcer: e, operation: opUpdate}
+		c := &changed{enforcer: e, operation: opUpdate, written: is}
 		switch {
 		case was == nil:
 			c.operation = opCreate
@@ -134,6 +134,7 @@ type changed struct {
 	*enforcer
 	operation string
 	old, new  *seen
+	written   *store.Row // new, before any rule has edited it
 }
 
 // Field implements predicate.Subject.
@@ -168,10 +169,14 @@ func (c *changed) edit(ctx context.Context, b *Branch, tx *ledger.Tx, rule compi
 	if holds, err := rule.when.Holds(ctx, c); err != nil || !holds {
 		return false, err
 	}
-	if did, err = rule.editor.apply(ctx, b, tx, *c.new, c); did && err == nil {
-		c.new.entry, err = tx.Get(ctx, c.new.entry.Key)
+	if did, err = rule.editor.apply(ctx, b, tx, *c.new, c); !did || err != nil {
+		return false, err
 	}
-	return did, err
+	if err := noteRevised(ctx, tx, c.written); err != nil {
+		return false, err
+	}
+	c.new.entry, err = tx.Get(ctx, c.new.entry.Key)
+	return true, err
 }
 
 // judge runs the rules that refuse.

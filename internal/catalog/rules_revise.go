@@ -4,7 +4,27 @@ import (
 	"context"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
 )
+
+// noteRevised keeps, in a table or a view that a rule has edited, the file that the write itself brought.
+// That is all by which a resend of the write can be known.
+func noteRevised(ctx context.Context, tx *ledger.Tx, written *store.Row) error {
+	if written.Kind != Table && written.Kind != View {
+		return nil
+	}
+	first, err := decodeRow[pointer](*written)
+	if err != nil {
+		return err
+	}
+	entry, body, err := findPointer(ctx, tx.Get, written.Kind, pathOf(written.Key))
+	if err != nil || body.File == first.File {
+		return err
+	}
+	next := *body
+	next.Revised = first.File.Location
+	return tx.Put(entry.Row, next, nil)
+}
 
 // revisable is the answer to a write that shows its entry, and so must show what a rule has made of that.
 type revisable interface {

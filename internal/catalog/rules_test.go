@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -112,4 +113,18 @@ func TestBadRulesAreRefused(t *testing.T) {
 	must(t, n.AddRule(n.ctx, Rule{Name: "r", When: `true`, Edits: set}))
 	wantErr(t, n.AddRule(n.ctx, Rule{Name: "r", When: `true`, Edits: set}), ErrExists)
 	wantErr(t, n.RemoveRule(n.ctx, "\x00"), ErrNoRule)
+}
+
+func TestAResendIsKnownAlthoughRulesHaveEditedItsFile(t *testing.T) {
+	n, _ := twoNodes(t)
+	ops := []Operation{{Path: orders, Put: n.unregistered(orders)}}
+	for _, name := range []string{"a", "b"} {
+		must(t, n.AddRule(n.ctx, Rule{Name: name, When: `true`, Edits: Edits{Set: props{name: "set"}}}))
+	}
+	expected := n.on(n.head()).Branch
+	first, err := n.CommitContents(n.ctx, expected, ops)
+	must(t, firstError(err, n.set(orders, "k", "later")))
+	if second, err := n.CommitContents(n.ctx, expected, ops); err != nil || fmt.Sprint(second) != fmt.Sprint(first) {
+		t.Errorf("got %v, and then %v, %v", first, second, err)
+	}
 }
