@@ -1,10 +1,9 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -88,25 +87,15 @@ func (e *enforcer) each(ctx context.Context, before, after tree, visit func(*cha
 	var rows []store.Row
 	for _, id := range identities(before, after) {
 		was, is := before[id], after[id]
-		if same(was, is) {
+		switch {
+		case was != nil && is != nil && was.ID != is.ID: // Another namespace has taken the name, and has none of its labels.
+			changes = append(changes, e.change(was, nil), e.change(nil, is))
+		case !same(was, is):
+			changes = append(changes, e.change(was, is))
+		default:
 			continue
 		}
-		c := &changed{enforcer: e, operation: opUpdate, written: is}
-		switch {
-		case was == nil:
-			c.operation = opCreate
-		case is == nil:
-			c.operation = opDrop
-		case was.Key != is.Key:
-			c.operation = opRename
-		}
-		if was != nil {
-			c.old = new(e.old.show(*was))
-		}
-		if is != nil {
-			c.new = new(e.new.show(*is))
-		}
-		changes, rows = append(changes, c), append(rows, *cmp.Or(is, was))
+		rows = append(rows, *cmp.Or(is, was))
 	}
 	if err := e.prefetchMarks(ctx, rows); err != nil {
 		return err
@@ -119,6 +108,29 @@ func (e *enforcer) each(ctx context.Context, before, after tree, visit func(*cha
 	return nil
 }
 
+func (e *enforcer) change(was, is *store.Row) *changed {
+	c := &changed{enforcer: e, written: is}
+	switch {
+	case was == nil:
+		c.operations = []string{opCreate}
+	case is == nil:
+		c.operations = []string{opDrop}
+	case was.Key == is.Key:
+		c.operations = []string{opUpdate}
+	case bytes.Equal(was.Body, is.Body):
+		c.operations = []string{opRename}
+	default:
+		c.operations = []string{opRename, opUpdate}
+	}
+	if was != nil {
+		c.old = new(e.old.show(*was))
+	}
+	if is != nil {
+		c.new = new(e.new.show(*is))
+	}
+	return c
+}
+
 func (e *enforcer) prefetchMarks(ctx context.Context, rows []store.Row) error {
 	var expressions []*predicate.Expression
 	for _, rule := range e.rules {
@@ -127,80 +139,4 @@ func (e *enforcer) prefetchMarks(ctx context.Context, rows []store.Row) error {
 		}
 	}
 	return e.old.prefetchMarks(ctx, rows, expressions...)
-}
-
-// changed is what became of one entry, or of a ref, as a rule sees it.
-type changed struct {
-	*enforcer
-	operation string
-	old, new  *seen
-	written   *store.Row // new, before any rule has edited it
-}
-
-// Field implements predicate.Subject.
-func (c *changed) Field(_ context.Context, name string) (any, error) {
-	switch {
-	case name == "old" && c.old != nil:
-		return *c.old, nil
-	case name == "new" && c.new != nil:
-		return *c.new, nil
-	case name == "operation":
-		return c.operation, nil
-	case name == "via":
-		return c.via, nil
-	case name == "ref":
-		return c.ref, nil
-	case name == "principal":
-		return anonymous, nil
-	case name == "now":
-		return c.enforcer.old.now, nil
-	}
-	return nil, nil
-}
-
-func (c *changed) String() string {
-	if s := cmp.Or(c.old, c.new); s != nil {
-		return fmt.Sprintf("%s %s %s on %s", c.operation, s.entry.Kind, pathOf(s.entry.Key), c.ref)
-	}
-	return "delete " + c.ref
-}
-
-func (c *changed) edit(ctx context.Context, b *Branch, tx *ledger.Tx, rule compiledRule) (did bool, err error) {
-	if holds, err := rule.when.Holds(ctx, c); err != nil || !holds {
-		return false, err
-	}
-	if did, err = rule.editor.apply(ctx, b, tx, *c.new, c); !did || err != nil {
-		return false, err
-	}
-	if err := noteRevised(ctx, tx, c.written); err != nil {
-		return false, err
-	}
-	c.new.entry, err = tx.Get(ctx, c.new.entry.Key)
-	return true, err
-}
-
-// judge runs the rules that refuse.
-func (c *changed) judge(ctx context.Context) error {
-	for _, rule := range c.rules {
-		if rule.Refuse == "" {
-			continue
-		}
-		if holds, err := rule.when.Holds(ctx, c); err != nil {
-			return c.failed(rule, err)
-		} else if holds {
-			return refuse(ErrRule, "Rule %s refuses to %s: %s", rule.Name, c, rule.Refuse)
-		}
-	}
-	return nil
-}
-
-// failed refuses a write that a rule could not be run on. It leaves the server's own failures as they are.
-func (c *changed) failed(rule compiledRule, err error) error {
-	if _, lost := errors.AsType[*ledger.ConflictError](err); lost {
-		return err
-	}
-	if refusal, ok := errors.AsType[*Error](classify(explainCEL(err, "Its condition failed"))); ok && refusal.Kind != ErrConflict {
-		return refuse(ErrRule, "Rule %s failed on the request to %s. %s", rule.Name, c, refusal.Message)
-	}
-	return err
 }

@@ -45,5 +45,5 @@ func (c Catalog) enforceOnRefDeletion(ctx context.Context, tx *ledger.Tx, name s
 	if e == nil || err != nil {
 		return err
 	}
-	return (&changed{enforcer: e, operation: opDeleteRef}).judge(ctx)
+	return (&changed{enforcer: e, operations: []string{opDeleteRef}}).judge(ctx)
 }

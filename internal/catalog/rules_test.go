@@ -128,3 +128,23 @@ func TestAResendIsKnownAlthoughRulesHaveEditedItsFile(t *testing.T) {
 		t.Errorf("got %v, and then %v, %v", first, second, err)
 	}
 }
+
+func TestARenameDoesNotHideAnUpdate(t *testing.T) {
+	main, _ := twoNodes(t)
+	must(t, main.create(orders))
+	dev := main.branch("dev")
+	must(t, firstError(dev.set(orders, "k", "v"), dev.Rename(dev.ctx, Table, orders, other)))
+	must(t, main.AddRule(main.ctx, Rule{Name: "frozen", When: `operation == "update"`, Refuse: "it is frozen"}))
+	main = main.on("main")
+	wantRefusal(t, main.merge("dev"), "refuses to update table ns.orders")
+	wantRefusal(t, errOf(main.Alter(main.ctx, Table, orders, func([]byte) (Alteration, error) {
+		return Alteration{Updates: setProperty(orders, "k", "v").Updates, To: other}, nil
+	})), "it is frozen")
+	must(t, firstError(main.moveContent(orders, other), main.Rename(main.ctx, Table, other, orders)))
+}
+
+func TestReplacingANamespaceDropsIt(t *testing.T) {
+	n, _ := twoNodes(t)
+	must(t, n.AddRule(n.ctx, Rule{Name: "keep", When: `operation == "drop"`, Refuse: "no"}))
+	wantRefusal(t, n.commitOps(Operation{Path: ns, Delete: true}, Operation{Path: ns, Put: &Content{Kind: Namespace}}), "drop namespace ns")
+}
