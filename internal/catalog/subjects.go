@@ -22,6 +22,8 @@ type lens struct {
 	line   func(context.Context, store.LineID) (*ledger.Reader, error)
 	now    time.Time
 	labels map[string]store.Key // of the metalake's, by id, once they are needed
+	// passedOn has the labels that each parent's children inherit, once they are needed.
+	passedOn map[string]labelling
 }
 
 // lensIn reads entries with get, and other lines on tx's behalf.
@@ -79,8 +81,11 @@ func (s seen) Field(ctx context.Context, name string) (any, error) {
 		return nil, nil
 	case "catalog":
 		return s.catalog(ctx)
-	case "owner", "labels":
-		return s.mark(ctx, name)
+	case "owner":
+		marks, err := s.marksOf(ctx, s.entry.ID)
+		return marks.Owner.orCreator(s.entry.Row).Name, err
+	case "labels":
+		return s.labelsByName(ctx)
 	}
 	return s.inBody(ctx, name)
 }
@@ -110,47 +115,6 @@ func (s seen) catalog(ctx context.Context) (any, error) {
 		err = refuse(ErrConflict, "Catalog %s was renamed meanwhile; try again", s.name)
 	}
 	return seen{s.lens, entry}, err
-}
-
-func (s seen) mark(ctx context.Context, name string) (any, error) {
-	control, err := s.line(ctx, s.control)
-	if err != nil {
-		return nil, err
-	}
-	_, marks, err := findMarks(ctx, control.Get, s.entry.ID)
-	if err != nil || name == "owner" {
-		return marks.Owner.orCreator(s.entry.Row).Name, err
-	}
-	byName := make(map[string][]string, len(marks.Labels))
-	for id, values := range marks.Labels {
-		if label, err := s.label(ctx, id); err != nil {
-			return nil, err
-		} else if label != nil {
-			byName[label.Name] = values
-		}
-	}
-	return byName, nil
-}
-
-// label returns nil for one that has been dropped, which is final.
-func (l *lens) label(ctx context.Context, id string) (*ledger.Entry, error) {
-	root, err := l.line(ctx, store.Root)
-	if err != nil {
-		return nil, err
-	}
-	if l.labels == nil {
-		l.labels = map[string]store.Key{}
-		for row, err := range children(ctx, root.Snapshot, labelsParent(l.entry.Parent), kindLabel) {
-			if err != nil {
-				return nil, err
-			}
-			l.labels[row.ID] = row.Key
-		}
-	}
-	if key, defined := l.labels[id]; defined {
-		return root.Get(ctx, key)
-	}
-	return nil, nil
 }
 
 func (s seen) inBody(ctx context.Context, name string) (any, error) {
