@@ -28,7 +28,14 @@ type lens struct {
 
 // lensIn reads entries with get, and other lines on tx's behalf.
 func (c Catalog) lensIn(tx *ledger.Tx, get getter, now time.Time) *lens {
-	return &lens{Catalog: c, entries: get, line: tx.Other, now: now}
+	line := func(ctx context.Context, id store.LineID) (*ledger.Reader, error) {
+		// Marks that were newer than the root could name a label which would seem to have been dropped.
+		if _, err := tx.Other(ctx, c.control); err != nil {
+			return nil, err
+		}
+		return tx.Other(ctx, id)
+	}
+	return &lens{Catalog: c, entries: get, line: line, now: now}
 }
 
 // prefetchMarks saves a query for each row, if an expression may ask for their marks.
@@ -110,11 +117,18 @@ func (s seen) catalog(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	entry, err := root.Get(ctx, s.Catalog.entry.Key)
-	if err == nil && (entry == nil || entry.ID != s.catalogID) {
-		err = refuse(ErrConflict, "Catalog %s was renamed meanwhile; try again", s.name)
+	key := s.Catalog.entry.Key
+	if entry, err := root.Get(ctx, key); err != nil || entry != nil && entry.ID == s.catalogID {
+		return seen{s.lens, entry}, err
 	}
-	return seen{s.lens, entry}, err
+	for row, err := range children(ctx, root.Snapshot, key.Parent, kindCatalog) { // It has another name there.
+		if err != nil {
+			return nil, err
+		} else if row.ID == s.catalogID {
+			return s.follow(ctx, root.Get, row.Key)
+		}
+	}
+	return nil, refuse(ErrConflict, "Catalog %s was dropped meanwhile", s.name)
 }
 
 func (s seen) inBody(ctx context.Context, name string) (any, error) {

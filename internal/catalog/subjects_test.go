@@ -1,10 +1,15 @@
 package catalog
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
 )
 
 func TestATableThatGivesNoTotalsIsNotTakenForEmpty(t *testing.T) {
@@ -36,4 +41,37 @@ func TestConditionsSeeInheritedLabels(t *testing.T) {
 	})
 	wantRefusal(t, a.DropTable(a.ctx, deep, true), "it is kept")
 	a.wantRun(a.begin(Bulk{Where: `!("keep" in labels)`, Delete: true}), BulkCounts{})
+}
+
+func TestALabelThatIsMadeWhileARuleRunsIsNotMissed(t *testing.T) {
+	a, b := twoNodes(t)
+	must(t, a.create(orders))
+	rival := sync.OnceFunc(func() { b.label("keep", Object{Path: orders}) })
+	var labels any
+	must(t, change(a.ctx, a.Branch, "", nil, func(tx *ledger.Tx) error {
+		entry, err := find(a.ctx, tx.Get, Table, orders)
+		must(t, err)
+		table := a.lensIn(tx, tx.Before, time.Now()).show(entry.Row)
+		must(t, errOf(table.Field(a.ctx, "catalog")))
+		rival()
+		labels, err = table.Field(a.ctx, "labels")
+		tx.Delete(entry.Key)
+		return err
+	}))
+	if got := fmt.Sprint(labels); got != "map[keep:[]]" {
+		t.Errorf("the drop landed on the belief that the labels were %s", got)
+	}
+}
+
+func TestARunOutlivesARenameOfItsCatalog(t *testing.T) {
+	n, _ := twoNodes(t)
+	must(t, n.create(orders))
+	id := n.begin(Bulk{Where: `kind == "table" && catalog.comment == ""`, Delete: true})
+	must(t, errOf(n.svc.AlterCatalog(n.ctx, n.name, func(e *Editable) error {
+		e.Name = "renamed"
+		return nil
+	})))
+	renamed, err := n.svc.Branch(n.ctx, ParseName("renamed"))
+	must(t, err)
+	(&node{renamed, n.site, n.tap, n.ctx}).wantRun(id, BulkCounts{Changed: 1})
 }
