@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
-	"github.com/tarncatalog/tarn/internal/predicate"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -68,11 +67,13 @@ func (b *batch) decide(ctx context.Context, matches []Match, places []store.Key)
 	}
 	for i, m := range matches {
 		outcome := &b.after.Skipped
-		if m.Problem == "" && !rows[i].Dead {
+		if rows[i].Dead {
+			m.Problem = ""
+		} else {
 			m.Path = pathOf(rows[i].Key)
 			tx.Watch(rows[i].Key)
 			err := tx.Try(func() (err error) {
-				outcome, err = b.act(ctx, l.show(rows[i]), b.scanner.where)
+				outcome, err = b.act(ctx, l.show(rows[i]), m.Problem)
 				return err
 			})
 			if m.Problem, err = entryProblem(err); err != nil {
@@ -93,10 +94,12 @@ func (b *batch) decide(ctx context.Context, matches []Match, places []store.Key)
 	return editDetails(tx, func(d *commitDetails) { d.Purged = b.purged })
 }
 
-// act returns the count that the entry belongs to.
-func (b *batch) act(ctx context.Context, s seen, where *predicate.Expression) (*int64, error) {
-	if holds, err := where.Holds(ctx, s); err != nil || !holds {
+// act returns the count that the entry belongs to. problem is why the scan had no answer for it, if it had none.
+func (b *batch) act(ctx context.Context, s seen, problem string) (*int64, error) {
+	if holds, err := b.scanner.where.Holds(ctx, s); err != nil || !holds {
 		return &b.after.Skipped, explainCEL(err, "The condition failed")
+	} else if problem != "" { // No listing has shown it as a match.
+		return nil, refuse(ErrInvalid, "%s", problem)
 	}
 	changed, err := true, error(nil)
 	if b.Delete {

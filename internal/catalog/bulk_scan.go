@@ -46,7 +46,7 @@ func (b *Branch) moment(ctx context.Context) (Moment, error) {
 type Match struct {
 	Kind Kind
 	Path Path
-	// Problem, if set, says why the condition has no answer for it. A run counts it as refused.
+	// Problem, if set, says why the condition has no answer for it. A run refuses it, unless it has gone or no longer matches.
 	Problem string
 
 	id string

@@ -175,3 +175,22 @@ func TestPushingDownNeverChangesTheMatches(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEntryThatFailedTheScanIsTestedAgain(t *testing.T) {
+	n, _ := twoNodes(t)
+	gone := ns.Child("gone")
+	for _, path := range []Path{orders, other, gone} {
+		n.createWith(path, props{"n": "many"})
+	}
+	id := n.begin(Bulk{Where: `int(properties.n) > 1`, Delete: true})
+	must(t, firstError(n.set(orders, "n", "0"), n.set(other, "n", "2"), n.DropTable(n.ctx, gone, false)))
+	n.wantRun(id, BulkCounts{Skipped: 2, Refused: 1})
+}
+
+func TestComputedPropertiesAreBounded(t *testing.T) {
+	n, _ := twoNodes(t)
+	n.createWith(orders, props{"k": strings.Repeat("x", MaxEditBytes/2)})
+	double := Bulk{Where: `kind == "table"`, Edits: Edits{SetExpr: props{"k": `properties.k + properties.k`}}}
+	n.wantRun(n.begin(double), BulkCounts{Changed: 1})
+	n.wantRun(n.begin(double), BulkCounts{Refused: 1})
+}

@@ -70,9 +70,12 @@ func (e editor) apply(ctx context.Context, b *Branch, tx *ledger.Tx, target seen
 	if set == nil {
 		set = map[string]string{}
 	}
+	computed := 0
 	for key, expression := range e.expressions {
 		if set[key], err = expression.Value(ctx, variables); err != nil {
 			return false, explainCEL(err, "The expression for property "+Path{key}.String()+" failed")
+		} else if computed += len(set[key]); computed > MaxEditBytes { // A commit holds those of all of its entries in memory.
+			return false, refuse(ErrInvalid, "Expressions may give one entry at most %d bytes of properties", MaxEditBytes)
 		}
 	}
 	about, _, err := target.about(ctx, true)
