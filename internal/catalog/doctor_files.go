@@ -20,6 +20,8 @@ type FileDamage struct {
 
 	// unreachable says that the fault may be this machine's, and not the file's.
 	unreachable bool
+	// unchanged says that the file is the one that was committed, which a later release may have accepted.
+	unchanged bool
 	// inPast says that the current snapshot is sound.
 	inPast bool
 }
@@ -42,18 +44,30 @@ func (d *Doctor) ReadFiles(ctx context.Context, home Home, row store.Row) *FileD
 	if !ok {
 		return nil
 	}
-	current := table.CurrentManifestList()
+	current, encrypted := table.CurrentManifestList(), table.EncryptedManifestLists()
 	for i, list := range append([]string{current}, table.ManifestLists()...) {
 		if list == "" || i > 0 && list == current || ctx.Err() != nil {
 			continue
 		}
-		if err := maintain.CheckManifestList(area, list); err != nil {
+		if err := checkManifestList(area, list, encrypted[list]); err != nil {
 			damage := fileDamage(area, "manifest list", list, err)
 			damage.InManifests, damage.inPast = true, i > 0
 			return damage
 		}
 	}
 	return nil
+}
+
+// checkManifestList only looks for one that is encrypted, since Tarn holds no key.
+func checkManifestList(area *warehouse.Area, location string, encrypted bool) error {
+	if !encrypted {
+		return maintain.CheckManifestList(area, location)
+	}
+	path, err := area.Resolve(location)
+	if err != nil {
+		return err
+	}
+	return path.Exists()
 }
 
 func fileDamage(area *warehouse.Area, what, location string, err error) *FileDamage {
@@ -66,6 +80,8 @@ func fileDamage(area *warehouse.Area, what, location string, err error) *FileDam
 		damage.unreachable = err != nil || dir.Exists() != nil // As when a disk is not mounted.
 	case errors.Is(err, warehouse.ErrChanged):
 		damage.Problem = fmt.Sprintf("its %s %s does not match its checksum", what, location)
+	case errors.Is(err, ErrDamaged):
+		damage.unchanged = true
 	default:
 		damage.unreachable = ofDisk || errors.Is(err, warehouse.ErrRefused)
 	}
@@ -101,14 +117,26 @@ func (d *Doctor) RestoreFile(ctx context.Context, site Site, row store.Row) (Rem
 	case damage.unreachable:
 		return Remedy{Cannot: "the file may be sound, and out of this command's reach: check the mounts, the permissions, --warehouse and --allow-location. " +
 			"If it is lost, restore it from a backup or drop the " + string(row.Kind)}, nil
+	case damage.unchanged:
+		return Remedy{Cannot: "the file matches its checksum, so another release has accepted it: check with the newest release that has served this store"}, nil
 	case damage.inPast:
 		return Remedy{Cannot: "the current snapshot is sound, and going back would undo it: restore the file from a backup, or expire its snapshot"}, nil
 	}
-	return d.restore(ctx, site, snapshot, row, func(old store.Row) bool {
+	remedy, err := d.restore(ctx, site, snapshot, row, func(old store.Row) bool {
 		if !Examine(old).HasFile || uuidOf(&old) != uuidOf(&row) {
 			return false
 		}
 		damage := d.ReadFiles(ctx, site.Home, old)
 		return damage == nil || damage.inPast
 	}, "no earlier file of it can be read: restore the file from a backup, register another over it, or drop the "+string(row.Kind))
+	if goBack := remedy.Apply; goBack != nil {
+		remedy.Apply = func(ctx context.Context) error {
+			// The file may have been put back since the plan, which changes no row.
+			if now := d.ReadFiles(ctx, site.Home, row); now == nil || now.unreachable || now.unchanged || now.inPast {
+				return errMovedOn
+			}
+			return goBack(ctx)
+		}
+	}
+	return remedy, err
 }

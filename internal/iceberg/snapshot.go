@@ -18,6 +18,7 @@ type snapshot struct {
 	parent                  int64
 	hasParent               bool
 	hasRowIDs               bool
+	encrypted               bool // its manifest list is
 	firstRowID, addedRows   int64
 	manifestList            string
 	manifests               []string // only without a manifest list
@@ -68,7 +69,7 @@ func readSnapshot(n node) *snapshot {
 		id.integer()
 	}
 	if id, ok := n.optional("key-id"); ok {
-		id.text()
+		s.encrypted = id.text() != ""
 	}
 	s.readRowIDs(n)
 	s.readSummary(n)

@@ -80,6 +80,17 @@ func (t *Table) ManifestLists() []string {
 	return files
 }
 
+// EncryptedManifestLists returns the set of manifest lists that only a holder of the table's keys can read.
+func (t *Table) EncryptedManifestLists() map[string]bool {
+	files := map[string]bool{}
+	for _, s := range t.snapshots {
+		if s.encrypted {
+			files[s.manifestList] = true
+		}
+	}
+	return files
+}
+
 // CurrentManifestList returns the manifest list of the current snapshot, if there is one.
 func (t *Table) CurrentManifestList() string {
 	if current := find(t.snapshots, t.snapshotID); current != nil && t.snapshotID != noSnapshot {
