@@ -48,6 +48,13 @@ func TestOdditiesAreNotFaults(t *testing.T) {
 		s.create("plain:main", "a.t")
 		s.must(s.at("plain:main").DropTable(ctx, path("a.t"), true))
 		s.must(errors.Join(s.at("plain:main").SetCleanup(ctx, catalog.CleanupByTarn), s.at("plain:main").SetCleanup(ctx, catalog.CleanupByEngines)))
+		s.must(main.AddRule(ctx, catalog.Rule{Name: "noted", When: `operation == "create"`, Edits: catalog.Edits{Set: map[string]string{"comment": "by a rule"}}}))
+		s.create("main", "sales.ruled")
+		run := get(main.StartBulk(ctx, catalog.Bulk{Where: `path.startsWith("sales.r")`, BatchSize: 1, Edits: catalog.Edits{Set: map[string]string{"comment": "in bulk"}}}))
+		for !get(main.ContinueBulk(ctx, run)).Done {
+			s.wantClean()
+		}
+		s.equal("changed in bulk", get(main.BulkRun(ctx, run)).Changed, int64(2))
 		// What a later release may add.
 		s.exec(`INSERT INTO jobs (subject, body) VALUES ('x', '{"later":true}');
 			INSERT INTO entries VALUES (1, 'roles', 'admin', 1, 'role', 'r', '', '{}'); INSERT INTO keys VALUES (1, 'roles', 'admin', 1, false, 'role', 'r')`)
