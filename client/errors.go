@@ -47,6 +47,8 @@ var (
 	ErrDisabled = errors.New("disabled")
 	// ErrInUse means that the catalog or metalake to drop is not disabled.
 	ErrInUse = errors.New("in use")
+	// ErrRuleViolation means that a [Rule] refused the change. Nothing was applied.
+	ErrRuleViolation = errors.New("refused by a rule")
 )
 
 // Error is a reply from the server that is not a success.
@@ -90,6 +92,7 @@ var typedKinds = map[string]error{
 	"MetalakeDisabledException": ErrDisabled,
 	"CatalogDisabledException":  ErrDisabled,
 	"InUseException":            ErrInUse,
+	"RuleViolationException":    ErrRuleViolation,
 	"NotEmptyException":         ErrNotEmpty,
 }
 

@@ -94,7 +94,7 @@ type RefEvent struct {
 	Time    time.Time `json:"time"`
 	Author  string    `json:"author"`
 	Message string    `json:"message"`
-	// Action is "create", "reset", "delete", "restore" or "configure". More may be added.
+	// Action is "create", "reset", "delete", "restore", "configure", "mark", "rule" or "bulk". More may be added.
 	Action          string      `json:"action"`
 	Name            string      `json:"name,omitempty"`
 	Kind            RefKind     `json:"kind,omitempty"`

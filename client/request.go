@@ -163,6 +163,8 @@ type page struct {
 	Commits     []Commit     `json:"commits"`
 	Changes     []Change     `json:"changes"`
 	Hits        []Hit        `json:"hits"`
+	Matches     []Match      `json:"matches"`
+	Scan        string       `json:"scan"`
 	Names       []string     `json:"names"`
 	Next        string       `json:"next-page-token"`
 }

@@ -22,6 +22,18 @@ func write[T any](ctx context.Context, b *Branch, message string, paths []Path, 
 	return writeKeys(ctx, b, ledger.Request{Message: message, Keys: keys(paths)}, decide)
 }
 
+// CheckWritable refuses a tag or a commit, as any write to it would.
+func (b *Branch) CheckWritable() error {
+	if b.pinned == nil {
+		return nil
+	}
+	what := "A commit"
+	if b.kind == TagRef {
+		what = "A tag"
+	}
+	return refuse(ErrReadOnly, "%s is read-only: %s. Make a branch from it to write", what, b.rev)
+}
+
 // maxLineChanges bounds how often one write follows its branch to another line.
 const maxLineChanges = 16
 
@@ -29,11 +41,7 @@ const maxLineChanges = 16
 // write lands, it finds the branch again and decides afresh.
 func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
 	if b.pinned != nil {
-		what := "A commit"
-		if b.kind == TagRef {
-			what = "A tag"
-		}
-		refusal := refuse(ErrReadOnly, "%s is read-only: %s. Make a branch from it to write", what, b.rev)
+		refusal := b.CheckWritable()
 		if b.refusal != nil {
 			refusal = b.refusal
 		}

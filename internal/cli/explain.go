@@ -34,7 +34,7 @@ func report(w io.Writer, err error) {
 	if reply, ok := errors.AsType[*client.Error](err); ok && reply.Type != "" {
 		message = reply.Message
 	}
-	fmt.Fprintln(w, "tarn:", printable(message))
+	fmt.Fprintln(w, "tarn:", printableMessage(message))
 	if hinted, ok := errors.AsType[*hintedError](err); ok {
 		fmt.Fprintln(w, printable(hinted.hint))
 		for _, line := range hinted.more {
@@ -64,6 +64,8 @@ func (s *session) explain(err error) error {
 		return withHint(err, "To use it again, run: %s", s.serverCommand("metalake", "enable", shellWord(s.metalake)))
 	case errors.Is(err, client.ErrDisabled):
 		return withHint(err, "To use it again, run: %s", s.serverCommand("catalog", "enable", shellWord(cmp.Or(s.catalog, defaultCatalog))))
+	case errors.Is(err, client.ErrRuleViolation):
+		return withHint(err, "Nothing was changed. To see the rules, run: %s", s.catalogCommand("rule", "list"))
 	case errors.Is(err, client.ErrConflict):
 		return withHint(err, "Another writer got there first, and nothing was changed. Try again.")
 	case netErr != nil && netErr.Op == "dial":

@@ -111,7 +111,7 @@ func newRefLogCommand(g *globals) *cobra.Command {
 	var n logLength
 	cmd := g.onRefs("", &cobra.Command{
 		Use:   "reflog [REF]",
-		Short: "List how branches and tags were made, reset, deleted and restored, and labels and owners set",
+		Short: "List how branches and tags were made, reset, deleted and restored, labels, owners and rules set, and bulk runs started",
 		RunE: g.run(func(ctx context.Context, s *session, args []string) error {
 			return refLog(ctx, s, argument(args, 0, ""), n)
 		}),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +131,21 @@ func printable(s string) string {
 		}
 	}
 	return b.String()
+}
+
+// positionMarker ends the message about a faulty expression: a line of it, and a caret under the fault.
+var positionMarker = regexp.MustCompile(`\n(  .*)\n( +)\^$`)
+
+// printableMessage is printable, except that it keeps the lines of a position marker.
+func printableMessage(message string) string {
+	marker := positionMarker.FindStringSubmatch(message)
+	if marker == nil {
+		return printable(message)
+	}
+	// The server counts characters, and some of those are wide, or are printed as escapes.
+	line := []rune(marker[1])
+	indent := uniseg.StringWidth(printable(string(line[:min(len(marker[2]), len(line))])))
+	return printable(strings.TrimSuffix(message, marker[0])) + "\n" + printable(marker[1]) + "\n" + strings.Repeat(" ", indent) + "^"
 }
 
 func formatTime(millis int64) string {

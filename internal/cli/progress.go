@@ -16,8 +16,13 @@ type progressBar struct {
 	drawn    time.Time
 }
 
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
+}
+
 func newProgressBar(stderr io.Writer) *progressBar {
-	if file, ok := stderr.(*os.File); ok && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb" {
+	if isTerminal(stderr) && os.Getenv("TERM") != "dumb" {
 		return &progressBar{terminal: stderr}
 	}
 	return &progressBar{}

@@ -79,6 +79,8 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newLabelCommand(g),
 		newOwnerCommand(g),
 		newSearchCommand(g),
+		newBulkCommand(g),
+		newRuleCommand(g),
 		newRefCommand(g, client.Branch),
 		newRefCommand(g, client.Tag),
 		newLogCommand(g),

@@ -49,7 +49,7 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
 	})
 }
 

@@ -91,6 +91,14 @@ var routes = []route{
 	{"remove_label", "POST", "catalogs/{catalog}/remove-label", removeLabel},
 	{"get_owner", "GET", "catalogs/{catalog}/owner", reading(getOwner)},
 	{"set_owner", "POST", "catalogs/{catalog}/set-owner", setOwner},
+	{"list_matches", "GET", "catalogs/{catalog}/matches", listMatches},
+	{"explain_bulk", "POST", "catalogs/{catalog}/explain-bulk", explainBulk},
+	{"start_bulk", "POST", "catalogs/{catalog}/start-bulk", startBulk},
+	{"continue_bulk", "POST", "catalogs/{catalog}/continue-bulk", continueBulk},
+	{"get_bulk", "GET", "catalogs/{catalog}/bulk", getBulk},
+	{"list_rules", "GET", "catalogs/{catalog}/rules", listRules},
+	{"add_rule", "POST", "catalogs/{catalog}/add-rule", addRule},
+	{"remove_rule", "POST", "catalogs/{catalog}/remove-rule", removeRule},
 }
 
 // defaultCatalog stands in a path for the server's default catalog. No catalog has this name.

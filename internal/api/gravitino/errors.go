@@ -81,6 +81,7 @@ var exceptions = map[catalog.Refusal]exception{
 	catalog.ErrMetalakeDisabled: {http.StatusConflict, codeNotInUse, "MetalakeNotInUse"},
 	catalog.ErrCatalogDisabled:  {http.StatusConflict, codeNotInUse, "CatalogNotInUse"},
 	catalog.ErrConflict:         {http.StatusConflict, codeConflict, "OptimisticLock"},
+	catalog.ErrRule:             {http.StatusForbidden, codeForbidden, "Forbidden"},
 	catalog.ErrUnsupported:      {http.StatusMethodNotAllowed, codeUnsupported, "UnsupportedOperation"},
 }
 
