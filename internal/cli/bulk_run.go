@@ -17,6 +17,8 @@ import (
 // maxReported bounds the commits and the refusals that a report lists, and so the command's memory.
 const maxReported = 100
 
+var errInterrupted = errors.New("interrupted")
+
 func newResumeCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{Use: "resume ID", Short: "Go on with a run that was cut off", SuggestFor: []string{"continue"}}
 	cmd.RunE = g.run(func(ctx context.Context, s *session, args []string) error {
@@ -65,7 +67,7 @@ func followRun(ctx context.Context, s *session, cmd *cobra.Command, run *client.
 		if step, err := s.client.ContinueBulk(ctx, run.ID); err == nil {
 			report.add(step)
 		} else if ctx.Err() != nil {
-			failure = s.explainStop(errors.New("interrupted"), run.ID)
+			failure = s.explainStop(errInterrupted, run.ID)
 		} else {
 			failure = s.explainStop(err, run.ID)
 		}
@@ -89,7 +91,7 @@ func (s *session) explainStop(err error, id string) error {
 	switch {
 	case errors.Is(err, client.ErrStaleHead), errors.Is(err, client.ErrUnknownRef):
 		return withHint(err, "To see what became of the branch, run: %s", s.catalogCommand("reflog"))
-	case errors.Is(err, client.ErrOutcomeUnknown):
+	case errors.Is(err, client.ErrOutcomeUnknown), errors.Is(err, errInterrupted):
 		return &hintedError{err, "The last batches may or may not have been applied.", []string{resume}}
 	case errors.Is(err, client.ErrConflict): // The usual hint would have the whole command repeated.
 	default:
