@@ -127,9 +127,6 @@ func (s *scanner) page(ctx context.Context, r store.Range, fromEnd bool) (matche
 
 // entryProblem tells what is wrong with one entry from what must stop the whole attempt.
 func entryProblem(err error) (string, error) {
-	if _, lost := errors.AsType[*ledger.ConflictError](err); lost || err == nil {
-		return "", err
-	}
 	if refusal, ok := errors.AsType[*Error](classify(err)); ok && refusal.Kind != ErrConflict {
 		return refusal.Message, nil
 	} else if errors.Is(err, ErrDamaged) {

@@ -26,10 +26,9 @@ const (
 	MaxURIs    = 32     // of one version
 )
 
-const (
-	kindVersion    store.Kind = "model-version"
-	versionsPrefix            = "\x01versions/"
-)
+const kindVersion store.Kind = "model-version"
+
+const versionsPrefix = "\x01versions/"
 
 func versionsParent(modelID string) string { return versionsPrefix + modelID }
 

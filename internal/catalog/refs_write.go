@@ -40,11 +40,12 @@ func (c Catalog) followsHead(rev Revision, name string) bool {
 func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error) {
 	return c.addRef(ctx, "restore", name, false, func(tx *ledger.Tx) (store.Row, store.Point, error) {
 		entry, err := tx.Snapshot().Last(ctx, refKey(name))
-		if err != nil {
+		switch {
+		case err != nil:
 			return store.Row{}, store.Point{}, err
-		} else if entry == nil {
+		case entry == nil:
 			return store.Row{}, store.Point{}, refuse(ErrNoRef, "No ref named %s has been deleted", name)
-		} else if !knownRef(entry.Kind) {
+		case !knownRef(entry.Kind):
 			return store.Row{}, store.Point{}, unknownKind(entry.Row)
 		}
 		body, err := ledger.Decode[refBody](entry)

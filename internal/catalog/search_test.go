@@ -188,3 +188,11 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 		}
 	}
 }
+
+// Older rows are never indexed again, so a search would miss a word that only a later release finds.
+func TestTheWordsOfATextArePartOfTheStoredFormat(t *testing.T) {
+	const text, want = "getHTTPCode2 a_b.É 注文 e\u0301", "gethttpcode2 httpcode2 code2 2 a b é 注文 文 é"
+	if got := strings.Join(slices.Collect(wordsOf(text)), " "); got != want {
+		t.Errorf("the words are %q, want %q. Splitting them another way takes a new format", got, want)
+	}
+}

@@ -101,7 +101,8 @@ func (s *directSession) repair(ctx context.Context, apply bool) error {
 		}
 		if s.asJSON {
 			return nil
-		} else if outcome.DoneCount == 0 {
+		}
+		if outcome.DoneCount == 0 {
 			s.line("No faults, so nothing to repair.")
 		} else {
 			s.line("Mended %s. A new check finds none.", counted(outcome.DoneCount, "fault"))

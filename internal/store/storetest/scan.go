@@ -76,7 +76,8 @@ func interleavedScans(f *fixture) {
 	}
 	f.commit(changes...)
 	f.scan(func(s store.Scan) {
-		for range s.Keys() {
+		for _, err := range s.Keys() {
+			f.must(err)
 			break
 		}
 		next, stop := iter.Pull2(s.Keys())
