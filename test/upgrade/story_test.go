@@ -26,6 +26,7 @@ func (t *teller) tell() {
 	t.refs()
 	t.contents()
 	t.assets()
+	t.rules()
 }
 
 func (t *teller) tables() {
@@ -180,4 +181,19 @@ func (t *teller) assets() {
 	t.want("owner show work.sales", "name", "bo")
 	t.run("metalake drop corp --force")
 	t.want("metalake list", "*.name", "default")
+}
+
+// rules has one side enforce the other's rules, go on with its bulk run, and search what it has indexed.
+func (t *teller) rules() {
+	t.run("namespace create tmp n=1 comment=seasonal", "namespace create tmp.kept n=1",
+		`rule add keep --when operation=="drop"&&old.name=="kept" --refuse precious`, `rule add trail --when via=="bulk" --set-expr was=old.properties.n`)
+	t.refused("namespace drop tmp.kept", "precious")
+	t.want("search season", "*.identifier", "tmp")
+
+	run := pluck(t.send(http.StatusOK, post("/tarn/v1/catalogs/lake/start-bulk", json.RawMessage(
+		`{"where": "path.startsWith('tmp')", "set-expr": {"n": "properties.n + '0'"}, "batch-size": 1}`))).Body, "id")
+	t.want("bulk resume "+run, "changed", "2")
+	t.want("namespace show tmp.kept", "properties.n", "10", "properties.was", "1")
+	t.run("rule remove keep", `bulk delete --where properties.was=="1" --yes`)
+	t.want("search season", "*.identifier", "")
 }
