@@ -128,7 +128,7 @@ func (s *scanner) page(ctx context.Context, r store.Range, fromEnd bool) (matche
 // entryProblem tells what is wrong with one entry from what must stop the whole attempt.
 func entryProblem(err error) (string, error) {
 	if refusal, ok := errors.AsType[*Error](classify(err)); ok && refusal.Kind != ErrConflict {
-		return refusal.Message, nil
+		return refusal.Message, nil //nolint:nilerr // The problem is the error.
 	} else if errors.Is(err, ErrDamaged) {
 		return err.Error(), nil
 	}
