@@ -89,8 +89,18 @@ func checkCatalogProperties(typ catalog.Type, properties map[string]string) erro
 	if backend, set := properties[backendProperty]; set && !strings.EqualFold(backend, "memory") {
 		return unsupported("The %s %.50q is unsupported: Tarn is the backend, and stands in front of no other. Leave the property out", backendProperty, backend)
 	}
+	for key, value := range properties {
+		if key == "disable-filesystem-ops" && !strings.EqualFold(value, "false") {
+			return unsupported("The property %s is unsupported: Tarn makes and deletes a managed fileset's directories. Use external filesets", key)
+		} else if slices.Contains(secretProperties, key) {
+			return unsupported("The property %s is unsupported: Tarn would not use the secret, and shows properties to every client", key)
+		}
+	}
 	return checkNoTemplates(typ, properties)
 }
+
+// secretProperties are those in which Gravitino keeps a catalog's credentials, and which it hides.
+var secretProperties = []string{"s3-secret-access-key", "oss-secret-access-key", "azure-storage-account-key", "azure-client-secret", "jdbc-password"}
 
 func createCatalog(q *request) (reply, error) {
 	def, err := q.definition()

@@ -70,6 +70,8 @@ func TestCatalogsThatFrontOtherSystems(t *testing.T) {
 		a.post(route, `{"name":"c","type":"relational","properties":{"catalog-backend":"jdbc"}}`).unsupported("jdbc")
 		a.post(route, `{"name":"c","type":"fileset","properties":{"location-eu":"/eu"}}`).unsupported("location-eu")
 		a.post(route, `{"name":"c","type":"fileset","properties":{"location":%q}}`, t.TempDir()).bad("allow")
+		a.post(route, `{"name":"c","type":"fileset","properties":{"disable-filesystem-ops":"true"}}`).unsupported("external filesets")
+		a.post(route, `{"name":"c","type":"fileset","properties":{"s3-secret-access-key":"x"}}`).unsupported("secret")
 		a.post(route, `{"name":"c"}`).bad("catalog type")
 		a.post(route, `{"name":"lake","type":"model"}`).exists("Catalog")
 	}

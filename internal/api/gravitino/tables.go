@@ -87,6 +87,9 @@ func (r tableRequest) definition() (def catalog.TableDefinition, err error) {
 	switch format {
 	case "", "iceberg":
 	case "parquet", "orc", "avro":
+		if given, set := def.Properties["write.format.default"]; set && !strings.EqualFold(given, format) {
+			return def, unsupported("The provider is %s, and write.format.default %.50q: give only one of them", format, given)
+		}
 		def.Properties["write.format.default"] = format
 	default:
 		return def, unsupported("Tarn's tables are Iceberg's, with files in parquet, orc or avro, not %.50q", format)

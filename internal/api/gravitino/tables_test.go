@@ -125,6 +125,7 @@ func TestLayout(t *testing.T) {
 		`"distribution":{"strategy":"hash","number":4,"funcArgs":[` + id + `]}`:               "partition by bucket",
 		`"indexes":[{"indexType":"primary_key","fieldNames":[["id"]]}]`:                       "no indexes",
 		`"properties":{"provider":"delta"}`:                                                   "delta",
+		`"properties":{"provider":"orc","write.format.default":"avro"}`:                       "only one",
 	} {
 		a.create(member).unsupported(cause)
 	}
