@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -88,7 +89,7 @@ func (e *enforcer) each(ctx context.Context, before, after tree, visit func(*cha
 	for _, id := range identities(before, after) {
 		was, is := before[id], after[id]
 		switch {
-		case was != nil && is != nil && was.ID != is.ID: // Another namespace has taken the name, and has none of its labels.
+		case was != nil && is != nil && replaces(*was, *is):
 			changes = append(changes, e.change(was, nil), e.change(nil, is))
 		case !same(was, is):
 			changes = append(changes, e.change(was, is))
@@ -106,6 +107,16 @@ func (e *enforcer) each(ctx context.Context, before, after tree, visit func(*cha
 		}
 	}
 	return nil
+}
+
+// replaces reports that another namespace has taken the name, or another table has been registered over the entry.
+func replaces(was, is store.Row) bool {
+	if was.ID != is.ID || was.Kind != Table && was.Kind != View {
+		return was.ID != is.ID
+	}
+	before, err1 := decodeRow[pointer](was)
+	after, err2 := decodeRow[pointer](is)
+	return err1 == nil && err2 == nil && !strings.EqualFold(before.UUID, after.UUID)
 }
 
 func (e *enforcer) change(was, is *store.Row) *changed {

@@ -18,6 +18,8 @@ func TestAProtectedTableOutlivesEveryWayOfDroppingIt(t *testing.T) {
 	before := main.branch("before")
 	must(t, main.create(orders))
 	made, dev := rev(main.head()), main.branch("dev")
+	must(t, before.create(other))
+	_, stranger := before.load(other)
 	must(t, dev.do("drop ns.orders"))
 	must(t, rival.AddRule(rival.ctx, Rule{Name: "keep", When: `operation == "drop" && old.path == "ns.orders" && ref == "main"`, Refuse: "ask Finance"}))
 	main = main.on("main")
@@ -28,6 +30,7 @@ func TestAProtectedTableOutlivesEveryWayOfDroppingIt(t *testing.T) {
 		"nessie": func() error {
 			return errOf(main.CommitContents(main.ctx, nil, []Operation{{Path: orders, Delete: true}}))
 		},
+		"overwrite":   func() error { return errOf(main.Register(main.ctx, Table, orders, stranger.Location, true)) },
 		"merge":       func() error { return main.merge("dev") },
 		"dry run":     func() error { return errOf(main.Merge(main.ctx, rev("dev"), MergeOptions{DryRun: true})) },
 		"cherry-pick": func() error { return errOf(main.cherryPick(main.ctx, rev("dev"), MergeOptions{})) },
