@@ -69,6 +69,7 @@ func TestReadsAreBoundedAndProbesAreNot(t *testing.T) {
 	s, proxy := proxiedSettings(t)
 	s.MaxRequests = "1"
 	n := start(t, s)
+	n.call(200, "POST", "/v1/namespaces", `{"namespace":["first"]}`) // An empty branch is read without a query.
 	trap := proxy.Trap("tarn.entries", pgtest.HoldRequest)
 	slow := make(chan error, 1)
 	go func() {

@@ -82,7 +82,7 @@ func TestTrapStalledStreamIsEndedByAnotherNode(t *testing.T) {
 		// Two transactions of the same role are older still. One holds nobody up,
 		// and the other holds someone up over a table that is not Tarn's.
 		idle, busy, behind := connect(t, d.url), connect(t, d.url), connect(t, d.url)
-		_, err := idle.Exec(t.Context(), `CREATE TABLE public.mine AS SELECT 1 n; COMMIT; BEGIN; INSERT INTO tarn.nodes VALUES ('n', '{}', now())`)
+		_, err := idle.Exec(t.Context(), `CREATE TABLE public.mine AS SELECT 1 n; COMMIT; BEGIN; INSERT INTO tarn.nodes VALUES ('n', '{}', now(), 1, 1)`)
 		must(t, err)
 		_, err = busy.Exec(t.Context(), `BEGIN; UPDATE public.mine SET n = 2`)
 		must(t, err)
