@@ -33,7 +33,7 @@ func TestBusyLogIsWrittenInBatchesAndInOrder(t *testing.T) {
 		}
 		burst(1, 1)
 		burst(100, linesAtOnce)
-		synctest.Wait() // This orders what has been read before the timer's write.
+		synctest.Wait()       // This orders what has been read before the timer's write.
 		time.Sleep(logWindow) // The bubble's clock is fake.
 		synctest.Wait()
 		burst(100, 2*linesAtOnce+1)
