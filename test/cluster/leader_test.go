@@ -14,6 +14,9 @@ import (
 	"github.com/tarncatalog/tarn/test/pgtest"
 )
 
+// pendingJobsSQL begins the query by which a leader looks for work.
+const pendingJobsSQL = "SELECT id, subject, body::text, done FROM tarn.jobs"
+
 type member struct {
 	Name   string
 	Leader bool
@@ -107,7 +110,7 @@ func TestLeaderFinishesAKilledNodesPurge(t *testing.T) {
 		return err == nil
 	}
 
-	victim.proxy.Trap("FROM tarn.jobs WHERE NOT done", pgtest.HoldRequest).Wait()
+	victim.proxy.Trap(pendingJobsSQL, pgtest.HoldRequest).Wait()
 	purge := purged.drop()
 	purge.Path += "?purgeRequested=true"
 	victim.hold(t, commitSQL, pgtest.HoldReply, purge)
