@@ -3,16 +3,29 @@ package server
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 )
 
-type writes []string
+// writes is locked because the buffer's timer writes to it too.
+type writes struct {
+	mu   sync.Mutex
+	made []string
+}
 
 func (w *writes) Write(p []byte) (int, error) {
-	*w = append(*w, string(p))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.made = append(w.made, string(p))
 	return len(p), nil
+}
+
+func (w *writes) all() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.made
 }
 
 func TestBusyLogIsWrittenInBatchesAndInOrder(t *testing.T) {
@@ -27,18 +40,17 @@ func TestBusyLogIsWrittenInBatchesAndInOrder(t *testing.T) {
 				want.WriteString(line)
 				_, _ = log.Write([]byte(line))
 			}
-			if len(got) != wantWrites {
-				t.Fatalf("%d writes, want %d", len(got), wantWrites)
+			if made := len(got.all()); made != wantWrites {
+				t.Fatalf("%d writes, want %d", made, wantWrites)
 			}
 		}
 		burst(1, 1)
 		burst(100, linesAtOnce)
-		synctest.Wait()       // This orders what has been read before the timer's write.
 		time.Sleep(logWindow) // The bubble's clock is fake.
 		synctest.Wait()
 		burst(100, 2*linesAtOnce+1)
-		if flush(); strings.Join(got, "") != want.String() {
-			t.Errorf("the log holds %q", got)
+		if flush(); strings.Join(got.all(), "") != want.String() {
+			t.Errorf("the log holds %q", got.all())
 		}
 	})
 }
