@@ -21,9 +21,10 @@ import (
 
 // Parts of the statements that tests trap or count.
 const (
-	commitSQL     = "tarn.append_1"
-	leaseStateSQL = "FROM tarn.leases mine"
-	getEntrySQL   = "seq DESC LIMIT 1) newest"
+	commitSQL      = "tarn.append_1"
+	leaseStateSQL  = "FROM tarn.leases mine"
+	getEntrySQL    = "seq DESC LIMIT 1) newest"
+	pendingJobsSQL = "SELECT id, subject, body::text, done FROM tarn.jobs"
 )
 
 const (

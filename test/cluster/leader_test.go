@@ -14,9 +14,6 @@ import (
 	"github.com/tarncatalog/tarn/test/pgtest"
 )
 
-// pendingJobsSQL begins the query by which a leader looks for work.
-const pendingJobsSQL = "SELECT id, subject, body::text, done FROM tarn.jobs"
-
 type member struct {
 	Name   string
 	Leader bool
