@@ -64,7 +64,7 @@ func (s *Service) dropCatalog(ctx context.Context, tx *ledger.Tx, name Name, row
 		}
 	}
 	tx.Delete(row.Key)
-	tx.OnCommit(func() { s.unmarkWarehouse(body) })
+	tx.OnCommit(func() { s.unmarkWarehouse(ctx, body) })
 	return nil
 }
 
@@ -106,10 +106,10 @@ func doomFilesets(ctx context.Context, tx *ledger.Tx, contents ledger.Snapshot, 
 }
 
 // unmarkWarehouse does its best: a marker that stays harms nothing.
-func (s *Service) unmarkWarehouse(body *catalogBody) {
+func (s *Service) unmarkWarehouse(ctx context.Context, body *catalogBody) {
 	if area, err := s.area(body.Warehouse); err == nil && body.Marker != "" {
 		if marker, err := area.Resolve(warehouse.Join(body.Warehouse, body.Marker)); err == nil {
-			_ = marker.Remove()
+			s.discard(ctx, marker)
 		}
 	}
 }

@@ -147,11 +147,14 @@ func (s *Service) addCatalog(ctx context.Context, name Name, def Definition, fir
 	if body.Warehouse, err = s.warehouseFor(name, def.Warehouse); err != nil {
 		return Info{}, classify(err)
 	}
+	if err := s.tryWarehouse(ctx, body.Warehouse); err != nil {
+		return Info{}, err
+	}
 	// The lines come first. If the catalog's commit then fails, nothing refers to them.
 	if body.Control, err = s.createControlLine(ctx); err != nil {
 		return Info{}, err
 	}
-	marker, err := s.markWarehouse(&body)
+	marker, err := s.markWarehouse(ctx, &body)
 	if err != nil {
 		return Info{}, classify(err)
 	}
@@ -167,7 +170,7 @@ func (s *Service) addCatalog(ctx context.Context, name Name, def Definition, fir
 		return putUnder(ctx, tx, row, name.Catalog, body, describeCatalog(name.Metalake))
 	})
 	if marker != nil && err != nil && !errors.Is(err, ErrUnknownOutcome) {
-		_ = marker.Remove()
+		s.discard(ctx, *marker)
 	}
 	return info, err
 }

@@ -102,7 +102,7 @@ func (b *Branch) applyChange(ctx context.Context, tx *ledger.Tx, c tableChange) 
 			return version{}, err
 		}
 	}
-	return b.advance(tx, base, after)
+	return b.advance(ctx, tx, base, after)
 }
 
 // applyAll logs the table's file once: the states in between have none.
@@ -140,5 +140,5 @@ func (b *Branch) createByCommit(ctx context.Context, tx *ledger.Tx, c tableChang
 	if err != nil {
 		return version{}, err
 	}
-	return b.advance(tx, base, table)
+	return b.advance(ctx, tx, base, table)
 }

@@ -36,9 +36,9 @@ func (d *Doctor) ReadFiles(ctx context.Context, home Home, row store.Row) *FileD
 	if err != nil {
 		return &FileDamage{Problem: err.Error(), unreachable: true}
 	}
-	cached, err := (&Branch{Catalog: Catalog{area: area}}).read(row.Kind, body.File)
+	cached, err := (&Branch{Catalog: Catalog{area: area}}).read(ctx, row.Kind, body.File)
 	if err != nil {
-		return fileDamage(area, "metadata file", body.File.Location, err)
+		return fileDamage(ctx, area, "metadata file", body.File.Location, err)
 	}
 	table, ok := cached.doc.(*iceberg.Table)
 	if !ok {
@@ -49,8 +49,8 @@ func (d *Doctor) ReadFiles(ctx context.Context, home Home, row store.Row) *FileD
 		if list == "" || i > 0 && list == current || ctx.Err() != nil {
 			continue
 		}
-		if err := checkManifestList(area, list, encrypted[list]); err != nil {
-			damage := fileDamage(area, "manifest list", list, err)
+		if err := checkManifestList(ctx, area, list, encrypted[list]); err != nil {
+			damage := fileDamage(ctx, area, "manifest list", list, err)
 			damage.InManifests, damage.inPast = true, i > 0
 			return damage
 		}
@@ -59,25 +59,25 @@ func (d *Doctor) ReadFiles(ctx context.Context, home Home, row store.Row) *FileD
 }
 
 // checkManifestList only looks for one that is encrypted, since Tarn holds no key.
-func checkManifestList(area *warehouse.Area, location string, encrypted bool) error {
+func checkManifestList(ctx context.Context, area *warehouse.Area, location string, encrypted bool) error {
 	if !encrypted {
-		return maintain.CheckManifestList(area, location)
+		return maintain.CheckManifestList(ctx, area, location)
 	}
 	path, err := area.Resolve(location)
 	if err != nil {
 		return err
 	}
-	return path.Exists()
+	return path.Exists(ctx)
 }
 
-func fileDamage(area *warehouse.Area, what, location string, err error) *FileDamage {
+func fileDamage(ctx context.Context, area *warehouse.Area, what, location string, err error) *FileDamage {
 	damage := &FileDamage{Problem: fmt.Sprintf("its %s %s cannot be read: %v", what, location, err)}
 	_, ofDisk := errors.AsType[*fs.PathError](err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		damage.Problem = fmt.Sprintf("its %s %s does not exist", what, location)
 		dir, err := area.ResolveDir(parentDir(location))
-		damage.unreachable = err != nil || dir.Exists() != nil // As when a disk is not mounted.
+		damage.unreachable = err != nil || dir.Exists(ctx) != nil // As when a disk is not mounted.
 	case errors.Is(err, warehouse.ErrChanged):
 		damage.Problem = fmt.Sprintf("its %s %s does not match its checksum", what, location)
 	case errors.Is(err, ErrDamaged):

@@ -59,6 +59,7 @@ const (
 var (
 	ErrUnknownOutcome = ledger.ErrUnknownOutcome
 	ErrOverloaded     = ledger.ErrOverloaded
+	ErrStorage        = warehouse.ErrUnavailable
 	ErrDamaged        = errors.New("damaged metadata file")
 )
 

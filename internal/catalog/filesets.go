@@ -149,7 +149,7 @@ func (b *Branch) ListFiles(ctx context.Context, path Path, name, dir string) ([]
 	if err != nil {
 		return nil, err
 	}
-	files, err := place.List(MaxListedFiles)
+	files, err := place.List(ctx, MaxListedFiles)
 	if errors.Is(err, fs.ErrNotExist) {
 		if strings.Trim(dir, "/") == "" {
 			return nil, nil // Nobody has made an external fileset's directory yet.

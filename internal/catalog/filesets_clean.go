@@ -38,7 +38,7 @@ func (s *Service) emptyDirs(ctx context.Context, area *warehouse.Area, c cleanup
 			err = &warehouse.LocationError{Location: dir, Reason: "it has become a symbolic link"}
 		}
 		if err == nil {
-			err = top.RemoveTree(func() error { return s.checkUnshared(ctx, dir) })
+			err = top.RemoveTree(ctx, func() error { return s.checkUnshared(ctx, dir) })
 		}
 		if errors.Is(err, errShared) || errors.Is(err, errBranchedNeighbour) || errors.Is(err, warehouse.ErrRefused) {
 			s.opts.Logger.Warn("kept the files of a dropped fileset", "fileset", c.Table, "location", dir, "because", err.Error())

@@ -66,10 +66,10 @@ func (c Catalog) open(ctx context.Context, kind Kind, f file) (document, error) 
 	cached, ok := c.svc.metadata.GetIfPresent(f)
 	var err error
 	if c.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {
-		err = cached.path.Exists()
+		err = cached.path.Glance()
 	} else {
-		cached, err = c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {
-			return c.read(kind, f)
+		cached, err = c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(ctx context.Context, _ file) (*cachedFile, error) {
+			return c.read(ctx, kind, f)
 		}))
 	}
 	if err != nil {
@@ -78,12 +78,12 @@ func (c Catalog) open(ctx context.Context, kind Kind, f file) (document, error) 
 	return cached.doc, nil
 }
 
-func (c Catalog) read(kind Kind, f file) (*cachedFile, error) {
+func (c Catalog) read(ctx context.Context, kind Kind, f file) (*cachedFile, error) {
 	path, err := c.area.Resolve(f.Location)
 	if err != nil {
 		return nil, err
 	}
-	content, _, err := path.ReadMetadata(f.Checksum)
+	content, _, err := path.ReadMetadata(ctx, f.Checksum)
 	if errors.Is(err, warehouse.ErrChanged) {
 		return nil, fmt.Errorf("%w %s: %w", ErrDamaged, f.Location, err)
 	} else if err != nil {
@@ -95,6 +95,14 @@ func (c Catalog) read(kind Kind, f file) (*cachedFile, error) {
 		return nil, fmt.Errorf("%w %s: %s", ErrDamaged, f.Location, err.Error())
 	}
 	return &cachedFile{doc, path}, nil
+}
+
+// discard deletes a file that Tarn wrote and that nothing refers to, even if the request has ended.
+// It does its best: one that stays harms nothing.
+func (s *Service) discard(ctx context.Context, unused warehouse.Path) {
+	if err := unused.Remove(context.WithoutCancel(ctx)); err != nil {
+		s.opts.Logger.Warn("could not remove an unused file", "file", unused.Location(), "error", err)
+	}
 }
 
 func readError(location string, err error) error {

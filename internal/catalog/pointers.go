@@ -106,7 +106,7 @@ func unborn(kind Kind, path Path) *current {
 }
 
 // advance writes doc to a new file, as the clean-up mode has it, and points base's entry at it.
-func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, error) {
+func (b *Branch) advance(ctx context.Context, tx *ledger.Tx, base *current, doc document) (version, error) {
 	doc = b.served(doc)
 	dirs, err := b.claim(base.body.Dirs, base.doc, doc)
 	if err != nil {
@@ -117,15 +117,13 @@ func (b *Branch) advance(tx *ledger.Tx, base *current, doc document) (version, e
 		return version{}, err
 	}
 	next := file{Location: path.Location()}
-	if next.Checksum, err = path.WriteMetadata(doc.JSON()); err != nil {
+	if next.Checksum, err = path.WriteMetadata(ctx, doc.JSON()); err != nil {
 		return version{}, err
 	}
 	b.svc.metadata.Set(next, &cachedFile{doc, path})
 	tx.OnAbort(func() {
 		b.svc.metadata.Invalidate(next)
-		if err := path.Remove(); err != nil {
-			b.svc.opts.Logger.Warn("could not remove an unused metadata file", "file", next.Location, "error", err)
-		}
+		b.svc.discard(ctx, path)
 	})
 	// Few will ask for the old version again, and a busy table would fill the cache with them.
 	old := base.File

@@ -34,7 +34,7 @@ func (b *Branch) adopt(ctx context.Context, tx *ledger.Tx, base *current, locati
 	if err != nil {
 		return version{}, err
 	}
-	content, checksum, err := source.ReadMetadata("")
+	content, checksum, err := source.ReadMetadata(ctx, "")
 	if err != nil {
 		return version{}, readError(location, err)
 	}
@@ -99,7 +99,7 @@ func usedDirs(own, uses []string, source warehouse.Path, doc document) ([]string
 				if err != nil {
 					return nil, err
 				}
-				if strings.HasPrefix(name, "file:///") {
+				if strings.HasPrefix(name, "file:///") || strings.HasPrefix(name, "s3://") {
 					dirs = append(dirs, parentDir(name))
 				}
 			}
@@ -157,5 +157,5 @@ func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string,
 			return refuse(ErrConflict, "Cannot register %s: it is being deleted with the files of table %s", source, c.Table)
 		}
 	}
-	return source.Exists()
+	return source.Exists(ctx)
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Allowed []string
 	// Reserved lists directories that no location may enter.
 	Reserved []string
+	// S3 serves the prefixes that are on S3. It is nil if there are none.
+	S3 *warehouse.S3
 	// Node is what this node tells the others about itself.
 	Node   cluster.Identity
 	Ledger ledger.Options
@@ -133,7 +135,7 @@ func (s *Service) area(home string) (*warehouse.Area, error) {
 	if known, ok := s.areas.Load(home); ok {
 		return known.(*warehouse.Area), nil
 	}
-	area, err := warehouse.NewArea(append([]string{s.opts.Warehouse, home}, s.opts.Allowed...), s.opts.Reserved...)
+	area, err := warehouse.NewArea(s.opts.S3, append([]string{s.opts.Warehouse, home}, s.opts.Allowed...), s.opts.Reserved...)
 	if err != nil {
 		return nil, err
 	}

@@ -18,8 +18,14 @@ import (
 
 const markerText = "Tarn's nodes look for this file to check that they share this warehouse. Keep it.\n"
 
+// tryWarehouse says why a new catalog could not keep its files at home.
+func (s *Service) tryWarehouse(_ context.Context, home string) error {
+	_, err := s.area(home)
+	return classify(err)
+}
+
 // markWarehouse writes a new catalog's marker, and names it in body. It returns nil if none is needed.
-func (s *Service) markWarehouse(body *catalogBody) (*warehouse.Path, error) {
+func (s *Service) markWarehouse(ctx context.Context, body *catalogBody) (*warehouse.Path, error) {
 	if s.exclusive {
 		return nil, nil
 	}
@@ -32,16 +38,16 @@ func (s *Service) markWarehouse(body *catalogBody) (*warehouse.Path, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &marker, marker.Create([]byte(markerText))
+	return &marker, marker.Create(ctx, []byte(markerText))
 }
 
 func (s *Service) checkShared(ctx context.Context) error { return s.eachShared(ctx, s.findMarker) }
 
 // markImported marks the catalogs that were made on a store of one node, and imported into this one.
 func (s *Service) markImported(ctx context.Context) error {
-	return s.eachShared(ctx, func(name Name, seen *ledger.Entry) error {
+	return s.eachShared(ctx, func(ctx context.Context, name Name, seen *ledger.Entry) error {
 		if body, err := ledger.Decode[catalogBody](seen); err != nil || body.Marker != "" {
-			return s.findMarker(name, seen) // It may be newer than this node's first check.
+			return s.findMarker(ctx, name, seen) // It may be newer than this node's first check.
 		}
 		return changeRoot(ctx, s, "Mark the warehouse of catalog "+name.String(), func(tx *ledger.Tx) error {
 			entry, err := tx.Get(ctx, seen.Key)
@@ -52,21 +58,21 @@ func (s *Service) markImported(ctx context.Context) error {
 			if err != nil {
 				return err
 			} else if body.Marker != "" { // Another node came first.
-				return s.findMarker(name, entry)
+				return s.findMarker(ctx, name, entry)
 			}
 			next := *body
-			marker, err := s.markWarehouse(&next)
+			marker, err := s.markWarehouse(ctx, &next)
 			if err != nil {
 				return fmt.Errorf("mark the warehouse of catalog %s: %w", name, err)
 			}
-			tx.OnAbort(func() { _ = marker.Remove() })
+			tx.OnAbort(func() { s.discard(ctx, *marker) })
 			return tx.Put(entry.Row, next, nil)
 		})
 	})
 }
 
 // eachShared visits every catalog, unless there can be no other node.
-func (s *Service) eachShared(ctx context.Context, visit func(Name, *ledger.Entry) error) error {
+func (s *Service) eachShared(ctx context.Context, visit func(context.Context, Name, *ledger.Entry) error) error {
 	root, err := s.ledger.Latest(ctx, store.Root)
 	if err != nil || s.exclusive {
 		return err
@@ -81,7 +87,7 @@ func (s *Service) eachShared(ctx context.Context, visit func(Name, *ledger.Entry
 			return err
 		}
 		for _, row := range catalogs {
-			if err := visit(Name{metalake.Name, row.Name}, &ledger.Entry{Row: row}); err != nil {
+			if err := visit(ctx, Name{metalake.Name, row.Name}, &ledger.Entry{Row: row}); err != nil {
 				return err
 			}
 		}
@@ -89,7 +95,7 @@ func (s *Service) eachShared(ctx context.Context, visit func(Name, *ledger.Entry
 	return nil
 }
 
-func (s *Service) findMarker(name Name, entry *ledger.Entry) error {
+func (s *Service) findMarker(ctx context.Context, name Name, entry *ledger.Entry) error {
 	body, err := ledger.Decode[catalogBody](entry)
 	if err != nil || body.Marker == "" {
 		return err
@@ -100,7 +106,7 @@ func (s *Service) findMarker(name Name, entry *ledger.Entry) error {
 	}
 	marker, err := area.Resolve(warehouse.Join(body.Warehouse, body.Marker))
 	if err == nil {
-		err = marker.Exists()
+		err = marker.Exists(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("this node does not share the warehouse of catalog %s: %w. Mount %s as the other nodes do; "+

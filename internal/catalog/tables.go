@@ -41,7 +41,7 @@ func (b *Branch) CreateTable(ctx context.Context, path Path, def TableDefinition
 		if err != nil {
 			return version{}, err
 		}
-		return b.advance(tx, base, table)
+		return b.advance(ctx, tx, base, table)
 	})
 }
 

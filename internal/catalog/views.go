@@ -35,7 +35,7 @@ func (b *Branch) CreateView(ctx context.Context, path Path, def ViewDefinition) 
 		if err != nil {
 			return version{}, err
 		}
-		return b.advance(tx, base, view)
+		return b.advance(ctx, tx, base, view)
 	})
 }
 
@@ -60,7 +60,7 @@ func (b *Branch) applyViewCommit(ctx context.Context, tx *ledger.Tx, path Path, 
 	if err != nil || after == before {
 		return base.version, err
 	}
-	return b.advance(tx, base, after)
+	return b.advance(ctx, tx, base, after)
 }
 
 // DropView removes a view. Its files stay, so it can be registered again.

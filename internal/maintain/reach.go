@@ -44,7 +44,7 @@ func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, passO
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			err := readPaths(area, source, func(location string) { add(found, location) })
+			err := readPaths(ctx, area, source, func(location string) { add(found, location) })
 			if err != nil && !slices.ContainsFunc(passOver, func(kind error) bool { return errors.Is(err, kind) }) {
 				return fmt.Errorf("read %s: %w", source, err)
 			}
@@ -72,16 +72,16 @@ func namedFile(row map[string]any) (string, bool) {
 }
 
 // CheckManifestList reads a manifest list to its end.
-func CheckManifestList(area *warehouse.Area, location string) error {
-	return readPaths(area, location, func(string) {})
+func CheckManifestList(ctx context.Context, area *warehouse.Area, location string) error {
+	return readPaths(ctx, area, location, func(string) {})
 }
 
-func readPaths(area *warehouse.Area, location string, found func(string)) error {
+func readPaths(ctx context.Context, area *warehouse.Area, location string, found func(string)) error {
 	path, err := area.Resolve(location)
 	if err != nil {
 		return err
 	}
-	file, err := path.Open()
+	file, err := path.Open(ctx)
 	if err != nil {
 		return err
 	}

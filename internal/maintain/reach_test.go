@@ -23,7 +23,7 @@ func TestManifestsThatClientsWrite(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	area, err := warehouse.NewArea([]string{dir})
+	area, err := warehouse.NewArea(nil, []string{dir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestManifestsThatClientsWrite(t *testing.T) {
 			t.Fatal(err)
 		}
 		var found []string
-		if err := readPaths(area, dir+"/list", func(l string) { found = append(found, l) }); err != nil || !slices.Equal(found, []string{"m"}) {
+		if err := readPaths(t.Context(), area, dir+"/list", func(l string) { found = append(found, l) }); err != nil || !slices.Equal(found, []string{"m"}) {
 			t.Errorf("field %s in %s: found %v, %v", c.field, c.codec, found, err)
 		}
 	}

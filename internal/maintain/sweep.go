@@ -48,7 +48,7 @@ type Sweep struct {
 // Purge deletes every file of a dropped table, given its last metadata file.
 // A table that sets gc.enabled=false keeps them: it says that they are not its own.
 func (s Sweep) Purge(ctx context.Context, location, checksum string) error {
-	table, err := s.readTable(location, checksum)
+	table, err := s.readTable(ctx, location, checksum)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It goes last, so an earlier run has finished.
 	} else if err != nil {
@@ -63,7 +63,7 @@ func (s Sweep) Purge(ctx context.Context, location, checksum string) error {
 	if err != nil {
 		return s.giveUp(err)
 	}
-	files.metadata = append(s.withOlderFiles(files.metadata), location)
+	files.metadata = append(s.withOlderFiles(ctx, files.metadata), location)
 	needed, err := s.needed(ctx, true)
 	if err != nil {
 		return err
@@ -106,12 +106,12 @@ func lasting(err error) bool {
 		errors.Is(err, warehouse.ErrRefused) || errors.Is(err, iceberg.ErrInvalid)
 }
 
-func (s Sweep) readTable(location, checksum string) (*iceberg.Table, error) {
+func (s Sweep) readTable(ctx context.Context, location, checksum string) (*iceberg.Table, error) {
 	file, err := s.Area.Resolve(location)
 	if err != nil {
 		return nil, err
 	}
-	content, _, err := file.ReadMetadata(checksum)
+	content, _, err := file.ReadMetadata(ctx, checksum)
 	if err != nil {
 		return nil, err
 	}
@@ -119,10 +119,10 @@ func (s Sweep) readTable(location, checksum string) (*iceberg.Table, error) {
 }
 
 // withOlderFiles extends a metadata log, which is capped, with the logs of its oldest files.
-func (s Sweep) withOlderFiles(log []string) []string {
+func (s Sweep) withOlderFiles(ctx context.Context, log []string) []string {
 	for visited := map[string]bool{}; len(log) > 0 && !visited[log[0]]; {
 		visited[log[0]] = true
-		if oldest, err := s.readTable(log[0], ""); err == nil {
+		if oldest, err := s.readTable(ctx, log[0], ""); err == nil {
 			log = slices.Concat(oldest.PreviousFiles(), log)
 		}
 	}
@@ -135,7 +135,7 @@ func (s Sweep) needed(ctx context.Context, deep bool) (map[string]bool, error) {
 	for _, n := range s.Neighbours {
 		locations := []string{n.File}
 		if deep && n.IsTable {
-			table, err := s.readTable(n.File, n.Checksum)
+			table, err := s.readTable(ctx, n.File, n.Checksum)
 			var files reach
 			if err == nil {
 				files, err = walk(ctx, s.Area, table)
@@ -170,7 +170,7 @@ func (s Sweep) remove(ctx context.Context, locations []string, needed map[string
 			continue
 		}
 		if err == nil {
-			err = file.Remove()
+			err = file.Remove(ctx)
 		}
 		if err != nil {
 			return nil, err

@@ -16,6 +16,7 @@ import (
 
 // Area is the set of places in which a catalog may have files.
 type Area struct {
+	s3       *S3
 	prefixes []prefix
 	reserved []string
 	durable  *otter.Cache[string, struct{}] // directories whose own names are known to be flushed
@@ -25,8 +26,8 @@ type prefix struct{ written, real string }
 
 // NewArea allows everything under the given prefixes, except what is under a
 // reserved directory. None of them has to exist yet.
-func NewArea(prefixes []string, reserved ...string) (*Area, error) {
-	a := &Area{durable: otter.Must(&otter.Options[string, struct{}]{MaximumSize: 100_000})}
+func NewArea(s3 *S3, prefixes []string, reserved ...string) (*Area, error) {
+	a := &Area{s3: s3, durable: otter.Must(&otter.Options[string, struct{}]{MaximumSize: 100_000})}
 	for _, location := range prefixes {
 		written, err := parse(location)
 		if err != nil {

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -59,7 +60,7 @@ func describeFile(info fs.FileInfo) File {
 }
 
 // List returns what a directory holds, in order of name, or a file itself. It refuses more than limit items.
-func (p Path) List(limit int) (files []File, err error) {
+func (p Path) List(_ context.Context, limit int) (files []File, err error) {
 	err = p.inRoot(func(root *os.Root, name string) error {
 		if info, err := root.Lstat(name); err != nil {
 			return err
@@ -102,7 +103,7 @@ const removalBatch = 1000
 // RemoveTree deletes a directory and all that is in it. It follows no symbolic link, and stops at a
 // warehouse or a reserved directory. It calls approve after listing some files and before it deletes them,
 // and stops if that fails. A file that has changed since it was listed waits for the next approval.
-func (p Path) RemoveTree(approve func() error) error {
+func (p Path) RemoveTree(_ context.Context, approve func() error) error {
 	if p.HoldsPrefix() || slices.ContainsFunc(p.area.reserved, func(dir string) bool { return within(dir, p.real) }) {
 		return &LocationError{p.location, "it holds a warehouse, or Tarn's own database"}
 	}

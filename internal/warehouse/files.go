@@ -1,8 +1,10 @@
 package warehouse
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -22,7 +24,10 @@ func (p Path) inRoot(f func(root *os.Root, name string) error) error {
 }
 
 // Exists returns an error of kind fs.ErrNotExist if the file has gone.
-func (p Path) Exists() error {
+func (p Path) Exists(_ context.Context) error { return p.Glance() }
+
+// Glance is Exists where that is nearly free, and otherwise assumes that the file is there.
+func (p Path) Glance() error {
 	_, err := os.Lstat(p.real)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return fs.ErrNotExist
@@ -31,7 +36,9 @@ func (p Path) Exists() error {
 }
 
 // Open opens a regular file. A missing one gives an error of kind fs.ErrNotExist.
-func (p Path) Open() (*os.File, error) {
+func (p Path) Open(_ context.Context) (io.ReadCloser, error) { return p.open() }
+
+func (p Path) open() (*os.File, error) {
 	var file *os.File
 	err := p.inRoot(func(root *os.Root, name string) (err error) {
 		// Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -55,7 +62,7 @@ func (p Path) Open() (*os.File, error) {
 
 // Create writes a new file. When it returns nil, the file and every directory
 // that leads to it are on disk; otherwise the file is not left behind.
-func (p Path) Create(data []byte) error {
+func (p Path) Create(_ context.Context, data []byte) error {
 	err := p.create(data)
 	// A purge removes empty directories, so one can vanish between the two steps.
 	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 5; tries++ {
@@ -111,7 +118,7 @@ func (p Path) create(data []byte) error {
 
 // Sync puts a file that someone else wrote on disk, with every directory that leads to it.
 func (p Path) Sync() error {
-	file, err := p.Open()
+	file, err := p.open()
 	if err != nil {
 		return err
 	}
@@ -157,7 +164,7 @@ func MakeDir(dir string) error {
 
 // Remove deletes a regular file, along with the checksum file that Hadoop keeps
 // beside it. Where there is no such file it does nothing.
-func (p Path) Remove() error {
+func (p Path) Remove(_ context.Context) error {
 	err := p.inRoot(func(root *os.Root, name string) error {
 		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 			return err

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -33,7 +34,7 @@ func checksum(content []byte) string {
 
 // WriteMetadata is Create for a metadata file. It returns the checksum of the
 // content before compression.
-func (p Path) WriteMetadata(content []byte) (sum string, err error) {
+func (p Path) WriteMetadata(ctx context.Context, content []byte) (sum string, err error) {
 	if len(content) > MaxMetadataBytes {
 		return "", p.tooLarge()
 	}
@@ -49,13 +50,13 @@ func (p Path) WriteMetadata(content []byte) (sum string, err error) {
 		}
 		stored = packed.Bytes()
 	}
-	return checksum(content), p.Create(stored)
+	return checksum(content), p.Create(ctx, stored)
 }
 
 // ReadMetadata returns a metadata file's JSON and checksum. If want is set and
 // the checksum differs, the error is ErrChanged.
-func (p Path) ReadMetadata(want string) (content []byte, sum string, err error) {
-	file, err := p.Open()
+func (p Path) ReadMetadata(ctx context.Context, want string) (content []byte, sum string, err error) {
+	file, err := p.Open(ctx)
 	if err != nil {
 		return nil, "", err
 	}

@@ -32,7 +32,7 @@ func site(t testing.TB) (area *Area, base string) {
 	} {
 		must(t, os.Symlink(target, filepath.Join(base, link)))
 	}
-	area, err = NewArea([]string{"file://" + base + "/alias/"}, base+"/lake/db")
+	area, err = NewArea(nil, []string{"file://" + base + "/alias/"}, base+"/lake/db")
 	must(t, err)
 	return area, base
 }
@@ -103,8 +103,8 @@ func TestLinkMadeAfterTheCheckLeadsNowhere(t *testing.T) {
 	must(t, err)
 	must(t, os.Symlink("../secret", base+"/lake/later"))
 
-	_, _, readErr := old.ReadMetadata("")
-	if createErr, removeErr := fresh.Create(nil), old.Remove(); readErr == nil || createErr == nil || removeErr == nil {
+	_, _, readErr := old.ReadMetadata(t.Context(), "")
+	if createErr, removeErr := fresh.Create(t.Context(), nil), old.Remove(t.Context()); readErr == nil || createErr == nil || removeErr == nil {
 		t.Errorf("read: %v; create: %v; remove: %v; want three errors", readErr, createErr, removeErr)
 	}
 	if left, _ := filepath.Glob(base + "/secret/*"); len(left) != 1 {
@@ -118,20 +118,20 @@ func TestMetadataRoundTrip(t *testing.T) {
 	for name, zipped := range map[string]bool{"v.metadata.json": false, "v.gz.metadata.json": true} {
 		p, err := area.Resolve(base + "/lake/new/dirs/" + name)
 		must(t, err)
-		sum, err := p.WriteMetadata(content)
+		sum, err := p.WriteMetadata(t.Context(), content)
 		must(t, err)
-		if _, err := p.WriteMetadata([]byte("{}")); !errors.Is(err, fs.ErrExist) {
+		if _, err := p.WriteMetadata(t.Context(), []byte("{}")); !errors.Is(err, fs.ErrExist) {
 			t.Errorf("a second write of %s = %v, want ErrExist", name, err)
 		}
 		stored, err := os.ReadFile(p.real)
 		if err != nil || bytes.HasPrefix(stored, []byte("\x1f\x8b")) != zipped {
 			t.Errorf("%s holds %q, %v", name, stored, err)
 		}
-		if got, _, err := p.ReadMetadata(sum); err != nil || !bytes.Equal(got, content) {
+		if got, _, err := p.ReadMetadata(t.Context(), sum); err != nil || !bytes.Equal(got, content) {
 			t.Errorf("%s reads as %q, %v", name, got, err)
 		}
 		must(t, os.WriteFile(p.real, stored[:len(stored)-1], 0o644))
-		if _, _, err := p.ReadMetadata(sum); !errors.Is(err, ErrChanged) {
+		if _, _, err := p.ReadMetadata(t.Context(), sum); !errors.Is(err, ErrChanged) {
 			t.Errorf("%s, cut short: %v, want ErrChanged", name, err)
 		}
 	}
@@ -143,7 +143,7 @@ func TestOnlyRegularFilesAreRead(t *testing.T) {
 	for _, name := range []string{"/lake/pipe", "/lake/t", "/lake"} {
 		p, err := area.Resolve(base + name)
 		must(t, err)
-		if _, _, err := p.ReadMetadata(""); !errors.Is(err, ErrRefused) {
+		if _, _, err := p.ReadMetadata(t.Context(), ""); !errors.Is(err, ErrRefused) {
 			t.Errorf("%s: %v, want ErrRefused", name, err)
 		}
 	}
