@@ -45,7 +45,7 @@ endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
-	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres tools clean \
+	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres minio tools clean \
 	need-go need-cc need-python need-java need-curl
 
 help: ## List the targets
@@ -76,7 +76,7 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	go mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
-test-go: need-go need-cc need-curl postgres ## Run the Go tests, except the clusters' and the upgrades', under the race detector
+test-go: need-go need-cc need-curl postgres minio ## Run the Go tests, except the clusters' and the upgrades', under the race detector
 	CGO_ENABLED=1 go test -race -timeout $(TIMEOUT) $$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES)))
 
 # Each of these packages fills a small machine, so they take turns. What they test is
@@ -90,7 +90,7 @@ test-upgrade: need-go postgres ## Run this tree with the older builds in test/up
 test-differential: need-go need-java ## Compare the metadata engine with Iceberg's Java library
 	go test -count=1 -tags differential ./test/differential/
 
-test-clients: build $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Spark and DuckDB (ARGS go to pytest)
+test-clients: build minio $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Spark and DuckDB (ARGS go to pytest)
 	$(PY) -m pytest $(ARGS)
 
 test-kit: build $(KIT_JARS) | need-python ## Run Iceberg's REST Compatibility Kit (URL= names a running server)
@@ -117,7 +117,7 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
-bench: need-go postgres ## Run the benchmarks
+bench: need-go postgres minio ## Run the benchmarks
 	go run ./bench
 
 pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)
@@ -129,7 +129,10 @@ golden: need-go postgres ## Add new stored columns, functions and fields to test
 postgres: ## Only install PostgreSQL and PgBouncer for the tests
 	@sh test/pgtest/install.sh .tools
 
-tools: postgres $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) $(PYGRAV)/.done ## Only install the tools
+minio: ## Only install MinIO for the tests
+	@sh test/s3test/install.sh .tools
+
+tools: postgres minio $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) $(PYGRAV)/.done ## Only install the tools
 
 clean: ## Remove bin/ and .tools/
 	rm -rf bin .tools
