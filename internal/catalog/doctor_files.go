@@ -77,13 +77,13 @@ func fileDamage(ctx context.Context, area *warehouse.Area, what, location string
 	case errors.Is(err, fs.ErrNotExist):
 		damage.Problem = fmt.Sprintf("its %s %s does not exist", what, location)
 		dir, err := area.ResolveDir(parentDir(location))
-		damage.unreachable = err != nil || dir.Exists(ctx) != nil // As when a disk is not mounted.
+		damage.unreachable = err != nil || dir.Exists(ctx) != nil // As when a disk is not mounted, or the endpoint is another store's.
 	case errors.Is(err, warehouse.ErrChanged):
 		damage.Problem = fmt.Sprintf("its %s %s does not match its checksum", what, location)
 	case errors.Is(err, ErrDamaged):
 		damage.unchanged = true
 	default:
-		damage.unreachable = ofDisk || errors.Is(err, warehouse.ErrRefused)
+		damage.unreachable = ofDisk || errors.Is(err, ErrStorage) || ctx.Err() != nil || errors.Is(err, warehouse.ErrRefused)
 	}
 	return damage
 }

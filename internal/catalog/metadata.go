@@ -57,7 +57,7 @@ func newMetadataCache() *metadataCache {
 }
 
 // open returns a committed file's content. Even when that is cached it looks for
-// the file, so that a table whose files have gone is not reported as healthy.
+// a local file, so that a table whose files have gone is not reported as healthy.
 func (c Catalog) open(ctx context.Context, kind Kind, f file) (document, error) {
 	if f.unchecked() {
 		return nil, refuse(ErrInvalid, "This %s is an unchecked pointer to %.300q, stored through Nessie's API. Tarn does not read it: "+
@@ -68,14 +68,31 @@ func (c Catalog) open(ctx context.Context, kind Kind, f file) (document, error) 
 	if c.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {
 		err = cached.path.Glance()
 	} else {
-		cached, err = c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(ctx context.Context, _ file) (*cachedFile, error) {
-			return c.read(ctx, kind, f)
-		}))
+		cached, err = c.readOnce(ctx, kind, f)
 	}
 	if err != nil {
 		return nil, readError(f.Location, err)
 	}
 	return cached.doc, nil
+}
+
+var errAbandoned = errors.New("the request that was reading the file has ended")
+
+// readOnce shares one read among the requests that want a file. If the one that makes it ends, another takes over.
+func (c Catalog) readOnce(ctx context.Context, kind Kind, f file) (*cachedFile, error) {
+	for ctx.Err() == nil {
+		cached, err := c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {
+			cached, err := c.read(ctx, kind, f)
+			if err != nil && ctx.Err() != nil {
+				err = errAbandoned
+			}
+			return cached, err
+		}))
+		if !errors.Is(err, errAbandoned) {
+			return cached, err
+		}
+	}
+	return nil, context.Cause(ctx)
 }
 
 func (c Catalog) read(ctx context.Context, kind Kind, f file) (*cachedFile, error) {
@@ -100,8 +117,15 @@ func (c Catalog) read(ctx context.Context, kind Kind, f file) (*cachedFile, erro
 // discard deletes a file that Tarn wrote and that nothing refers to, even if the request has ended.
 // It does its best: one that stays harms nothing.
 func (s *Service) discard(ctx context.Context, unused warehouse.Path) {
-	if err := unused.Remove(context.WithoutCancel(ctx)); err != nil {
-		s.opts.Logger.Warn("could not remove an unused file", "file", unused.Location(), "error", err)
+	remove := func() {
+		if err := unused.Remove(context.WithoutCancel(ctx)); err != nil {
+			s.opts.Logger.Warn("could not remove an unused file", "file", unused.Location(), "error", err)
+		}
+	}
+	if warehouse.OnS3(unused.Location()) {
+		go remove() // The store may be why the write failed, and the table's other writers are waiting.
+	} else {
+		remove()
 	}
 }
 

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -19,8 +20,11 @@ import (
 const markerText = "Tarn's nodes look for this file to check that they share this warehouse. Keep it.\n"
 
 // tryWarehouse says why a new catalog could not keep its files at home.
-func (s *Service) tryWarehouse(_ context.Context, home string) error {
-	_, err := s.area(home)
+func (s *Service) tryWarehouse(ctx context.Context, home string) error {
+	area, err := s.area(home)
+	if err == nil {
+		err = area.Try(ctx, home, warehouse.ToWrite)
+	}
 	return classify(err)
 }
 
@@ -108,7 +112,13 @@ func (s *Service) findMarker(ctx context.Context, name Name, entry *ledger.Entry
 	if err == nil {
 		err = marker.Exists(ctx)
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, ErrStorage):
+		return fmt.Errorf("look for the warehouse of catalog %s: %w", name, err)
+	case err != nil && warehouse.OnS3(body.Warehouse):
+		return fmt.Errorf("this node does not share the warehouse of catalog %s: %w. Give it the --s3-endpoint that the other nodes have; "+
+			"if it has that and only the object was deleted, make an empty one", name, err)
+	case err != nil:
 		return fmt.Errorf("this node does not share the warehouse of catalog %s: %w. Mount %s as the other nodes do; "+
 			"if it is mounted and only that file was deleted, make an empty one", name, err, body.Warehouse)
 	}

@@ -1,6 +1,7 @@
 package maintain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +87,11 @@ func readPaths(ctx context.Context, area *warehouse.Area, location string, found
 		return err
 	}
 	defer func() { _ = file.Close() }()
+	err = decodePaths(file, found)
+	return cmp.Or(file.Failure(), err)
+}
+
+func decodePaths(file io.Reader, found func(string)) error {
 	// Clients name partition fields after columns, beyond what Avro allows.
 	rows, err := ocf.NewReader(file, ocf.WithCodec(bzip2Codec{}), ocf.WithSchemaOpts(avro.WithLaxNames(nil)))
 	if err != nil {

@@ -63,12 +63,14 @@ func (s Sweep) Purge(ctx context.Context, location, checksum string) error {
 	if err != nil {
 		return s.giveUp(err)
 	}
-	files.metadata = append(s.withOlderFiles(ctx, files.metadata), location)
+	if files.metadata, err = s.withOlderFiles(ctx, files.metadata); err != nil {
+		return err
+	}
 	needed, err := s.needed(ctx, true)
 	if err != nil {
 		return err
 	}
-	touched, err := s.remove(ctx, slices.Concat(files.leavesFirst()...), needed)
+	touched, err := s.remove(ctx, needed, append(files.leavesFirst(), []string{location})...)
 	if err == nil && len(s.Neighbours) == 0 {
 		s.removeEmptyDirs(touched)
 	}
@@ -83,7 +85,7 @@ func (s Sweep) DeleteMetadata(ctx context.Context, locations []string) error {
 	}
 	// The list comes from a metadata log, which a registered file can fill with anything.
 	locations = slices.DeleteFunc(slices.Clone(locations), func(l string) bool { return !strings.Contains(path.Base(l), ".metadata.json") })
-	_, err = s.remove(ctx, locations, needed)
+	_, err = s.remove(ctx, needed, locations)
 	return err
 }
 
@@ -97,7 +99,7 @@ func (s Sweep) giveUp(err error) error {
 	return nil
 }
 
-// lasting tells a failure to read that would recur from a fault of the disk.
+// lasting tells a failure to read that would recur from a fault of the disk or the store.
 func lasting(err error) bool {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return errors.Is(err, fs.ErrNotExist)
@@ -119,14 +121,16 @@ func (s Sweep) readTable(ctx context.Context, location, checksum string) (*icebe
 }
 
 // withOlderFiles extends a metadata log, which is capped, with the logs of its oldest files.
-func (s Sweep) withOlderFiles(ctx context.Context, log []string) []string {
+func (s Sweep) withOlderFiles(ctx context.Context, log []string) ([]string, error) {
 	for visited := map[string]bool{}; len(log) > 0 && !visited[log[0]]; {
 		visited[log[0]] = true
 		if oldest, err := s.readTable(ctx, log[0], ""); err == nil {
 			log = slices.Concat(oldest.PreviousFiles(), log)
+		} else if errors.Is(err, warehouse.ErrUnavailable) {
+			return nil, err
 		}
 	}
-	return log
+	return log, nil
 }
 
 // needed returns each neighbour's current metadata file and, if deep, all that it leads to.
@@ -158,24 +162,25 @@ func (s Sweep) needed(ctx context.Context, deep bool) (map[string]bool, error) {
 	return needed, nil
 }
 
-// remove deletes files in order, and returns the directories that held them.
-func (s Sweep) remove(ctx context.Context, locations []string, needed map[string]bool) (map[string]bool, error) {
+// remove deletes each group of files before it starts on the next, and returns the directories that held them.
+func (s Sweep) remove(ctx context.Context, needed map[string]bool, groups ...[]string) (map[string]bool, error) {
 	touched := map[string]bool{}
-	for _, location := range locations {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	for _, group := range groups {
+		for locations := range slices.Chunk(group, warehouse.RemovalBatch) {
+			var files []warehouse.Path
+			for _, location := range locations {
+				file, err := s.Area.Resolve(location)
+				if errors.Is(err, warehouse.ErrRefused) || err == nil && (needed[file.String()] || !s.owns(file.String())) {
+					continue
+				} else if err != nil {
+					return nil, err
+				}
+				files, touched[file.Parent()] = append(files, file), true
+			}
+			if err := warehouse.RemoveAll(ctx, files); err != nil {
+				return nil, err
+			}
 		}
-		file, err := s.Area.Resolve(location)
-		if errors.Is(err, warehouse.ErrRefused) || err == nil && (needed[file.String()] || !s.owns(file.String())) {
-			continue
-		}
-		if err == nil {
-			err = file.Remove(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
-		touched[file.Parent()] = true
 	}
 	return touched, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -18,8 +19,9 @@ import (
 
 // Target finds a store by the settings of a server, for a command that works straight on it.
 type Target struct {
-	settings Settings
-	flags    *pflag.FlagSet // all of a server's, so that its variables and its file will do as they are
+	settings   Settings
+	flags      *pflag.FlagSet // all of a server's, so that its variables and its file will do as they are
+	readsFiles bool
 }
 
 // Flags returns the flags that name the store, and those of the others that are asked for.
@@ -27,8 +29,11 @@ func (t *Target) Flags(others ...string) *pflag.FlagSet {
 	t.flags = t.settings.Flags()
 	t.flags.Lookup("data").Usage = "use the SQLite store in this data `DIR`"
 	t.flags.Lookup("store").Usage = "use the PostgreSQL store at this `URL`"
-	t.flags.Lookup("warehouse").Usage = "the server's warehouse, as a file: `URL` or path (default DIR/warehouse)"
+	t.flags.Lookup("warehouse").Usage = "the server's warehouse, as a path, or a file: or s3: `URL` (default DIR/warehouse)"
 	t.flags.Lookup("allow-location").Usage = "also read files under this `PREFIX`, as the server does (repeatable)"
+	if t.readsFiles = slices.Contains(others, "warehouse"); t.readsFiles {
+		others = append(slices.Clip(others), "s3-endpoint", "s3-region", "s3-path-style")
+	}
 	shown := pflag.NewFlagSet("target", pflag.ContinueOnError)
 	for _, name := range append([]string{"data", "store", "config"}, others...) {
 		shown.AddFlag(t.flags.Lookup(name))
@@ -84,6 +89,11 @@ func (t *Target) Open(ctx context.Context, environ []string, access Access) (*Di
 	var database string
 	if database, d.Options, err = s.places(); err != nil {
 		return nil, err
+	}
+	if t.readsFiles {
+		if d.Options.S3, err = openS3(ctx, s.S3, d.Options); err != nil {
+			return nil, err
+		}
 	}
 
 	if tuning.store != "" {

@@ -71,8 +71,8 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 			return fmt.Errorf("--data: %w", err)
 		}
 	}
-	if err := warehouse.MakeDir(strings.TrimPrefix(opts.Warehouse, "file://")); err != nil {
-		return fmt.Errorf("--warehouse: %w", err)
+	if err := prepareStorage(ctx, opts); err != nil {
+		return err
 	}
 	if err := s.openStore(ctx, database); err != nil {
 		return err
@@ -103,7 +103,7 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 // copiedFrom returns the other data directory that holds this one's warehouse, if there is one that nobody asked for.
 func (s *Server) copiedFrom(database string) string {
 	original, inData := strings.CutSuffix(strings.TrimPrefix(s.Warehouse, "file://"), "/warehouse/"+catalog.DefaultCatalog)
-	if !inData || s.tuning.store != "" || s.warehouseChosen {
+	if !inData || warehouse.OnS3(original) || s.tuning.store != "" || s.warehouseChosen {
 		return ""
 	}
 	theirs, err := os.Stat(filepath.Join(original, filepath.Base(database)))

@@ -87,6 +87,9 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	if err != nil {
 		return nil, err
 	}
+	if opts.S3, err = openS3(ctx, s.S3, opts); err != nil {
+		return nil, err
+	}
 	// The address comes first, so that a second start by mistake leaves no directory behind.
 	srv := &Server{log: log, tuning: tuning, warehouseChosen: s.Warehouse != ""}
 	if err := srv.listen(ctx, s.Listen); err != nil {

@@ -90,7 +90,7 @@ func TestRefusalsToStart(t *testing.T) {
 		{"--data cannot be empty", func(s *server.Settings) { s.Data = "" }},
 		{"not a directory", func(s *server.Settings) { s.Data = file }},
 		{"--data takes a directory's path, not a URL", func(s *server.Settings) { s.Data = "file://" + s.Data }},
-		{"only absolute local locations", func(s *server.Settings) { s.Warehouse = "s3://bucket/lake" }},
+		{"only absolute local locations", func(s *server.Settings) { s.Warehouse = "gs://bucket/lake" }},
 		{"Tarn keeps its own database there", func(s *server.Settings) { s.Warehouse = s.Data + "/store" }},
 		{"--allow-location cannot be empty", func(s *server.Settings) { s.AllowLocation = []string{""} }},
 		{"--allow-location: Cannot use location", func(s *server.Settings) { s.AllowLocation = []string{"file://" + data + "/../x"} }},

@@ -26,6 +26,7 @@ type Settings struct {
 	AllowLocation []string
 	LogLevel      string
 	LogFormat     string
+	S3            warehouse.S3Settings
 
 	Store         string
 	StoreTimeout  string
@@ -45,7 +46,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
 	flags.StringVar(&s.Listen, "listen", "127.0.0.1:8181", "listen on this `HOST:PORT`")
 	flags.StringVar(&s.Data, "data", "./tarn-data", "keep the database, and by default the warehouse, in this `DIR`")
-	flags.StringVar(&s.Warehouse, "warehouse", "", "put new catalogs under this file: `URL` or path (default DIR/warehouse)")
+	flags.StringVar(&s.Warehouse, "warehouse", "", "put new catalogs under this path, or file: or s3: `URL` (default DIR/warehouse)")
 	flags.StringArrayVar(&s.AllowLocation, "allow-location", nil, "also let tables have files under this `PREFIX` (repeatable)")
 	flags.StringVar(&s.LogLevel, "log-level", "info", "log at this `LEVEL` and above: debug, info, warn or error")
 	flags.StringVar(&s.LogFormat, "log-format", "auto", "log in this `FORMAT`: text, json, or auto for text on a terminal")
@@ -60,6 +61,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringVar(&s.ShutdownDelay, "shutdown-delay", "", "keep serving for this `TIME` after a signal to stop (default "+defaultShutdownDelay+" with --store, else 0s)")
 	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes")
 	flags.StringVar(&s.OTLPEndpoint, "otlp-endpoint", "", "send traces to the OTLP/HTTP collector at this `URL` (default $OTEL_EXPORTER_OTLP_ENDPOINT)")
+	storageFlags(flags, &s.S3)
 	settings.AddConfigFlag(flags)
 	settings.MarkPath(flags, "data", "warehouse", "allow-location")
 	return flags

@@ -16,13 +16,17 @@ import (
 
 // Area is the set of places in which a catalog may have files.
 type Area struct {
-	s3       *S3
+	s3       *S3 // may be nil, and then all I/O on S3 fails
 	prefixes []prefix
 	reserved []string
 	durable  *otter.Cache[string, struct{}] // directories whose own names are known to be flushed
 }
 
-type prefix struct{ written, real string }
+type prefix struct{ bucket, written, real string }
+
+func (p prefix) holds(at place) bool {
+	return at.bucket == p.bucket && (within(at.name, p.written) || within(at.name, p.real))
+}
 
 // NewArea allows everything under the given prefixes, except what is under a
 // reserved directory. None of them has to exist yet.
@@ -33,11 +37,13 @@ func NewArea(s3 *S3, prefixes []string, reserved ...string) (*Area, error) {
 		if err != nil {
 			return nil, err
 		}
-		resolved, err := realPath(written)
-		if err != nil {
-			return nil, explain(location, err)
+		p := prefix{written.bucket, written.name, written.name}
+		if p.bucket == "" {
+			if p.real, err = realPath(p.written); err != nil {
+				return nil, explain(location, err)
+			}
 		}
-		if p := (prefix{written, resolved}); !slices.Contains(a.prefixes, p) {
+		if !slices.Contains(a.prefixes, p) {
 			a.prefixes = append(a.prefixes, p)
 		}
 	}
@@ -55,33 +61,37 @@ func NewArea(s3 *S3, prefixes []string, reserved ...string) (*Area, error) {
 type Path struct {
 	area     *Area
 	location string
+	bucket   string // empty for a local file
 	root     string // the allowed prefix that holds it, which I/O cannot leave
-	real     string // absolute, with no symbolic links
+	real     string // absolute, with no symbolic links; on S3, a slash and the key
 }
 
 // Location is the path as it was given to Resolve.
 func (p Path) Location() string { return p.location }
 
 // String spells the path in the one way that all of its spellings share.
-func (p Path) String() string { return "file://" + p.real }
+func (p Path) String() string { return place{p.bucket, p.real}.String() }
 
 // AsDir is String with a trailing slash, so that it is a prefix of what it holds.
 func (p Path) AsDir() string { return Join(p.String()) }
 
 // Parent returns the directory that holds p, in the form of AsDir.
-func (p Path) Parent() string { return Join("file://" + path.Dir(p.real)) }
+func (p Path) Parent() string { return Join(place{p.bucket, path.Dir(p.real)}.String()) }
 
 // Resolve checks a location. One that is not spelled under an allowed prefix is
-// refused before the file system is touched.
+// refused before the file system is touched. No object store is ever asked.
 func (a *Area) Resolve(location string) (Path, error) {
 	written, err := parse(location)
 	if err != nil {
 		return Path{}, err
 	}
-	if !slices.ContainsFunc(a.prefixes, func(p prefix) bool { return within(written, p.written) || within(written, p.real) }) {
+	if !slices.ContainsFunc(a.prefixes, func(p prefix) bool { return p.holds(written) }) {
 		return Path{}, &LocationError{location, "it is outside the allowed prefixes (" + a.describe() + "); see --allow-location"}
 	}
-	resolved, err := realPath(written)
+	if written.bucket != "" {
+		return Path{area: a, location: location, bucket: written.bucket, real: written.name}, nil
+	}
+	resolved, err := realPath(written.name)
 	if err != nil {
 		return Path{}, explain(location, err)
 	}
@@ -92,7 +102,7 @@ func (a *Area) Resolve(location string) (Path, error) {
 		return Path{}, &LocationError{location, "Tarn keeps its own database there"}
 	}
 	for _, p := range a.prefixes {
-		if within(resolved, p.real) {
+		if p.bucket == "" && within(resolved, p.real) {
 			return Path{area: a, location: location, root: p.real, real: resolved}, nil
 		}
 	}
@@ -102,8 +112,8 @@ func (a *Area) Resolve(location string) (Path, error) {
 // ResolveDir is Resolve for a location that must be a directory, or not exist yet.
 func (a *Area) ResolveDir(location string) (Path, error) {
 	p, err := a.Resolve(location)
-	if err != nil {
-		return Path{}, err
+	if err != nil || p.onS3() {
+		return p, err
 	}
 	if info, err := os.Lstat(p.real); err == nil && !info.IsDir() {
 		return Path{}, &LocationError{location, "it is a file, not a directory"}
@@ -114,7 +124,7 @@ func (a *Area) ResolveDir(location string) (Path, error) {
 func (a *Area) describe() string {
 	names := make([]string, len(a.prefixes))
 	for i, p := range a.prefixes {
-		names[i] = "file://" + p.written
+		names[i] = place{p.bucket, p.written}.String()
 	}
 	return strings.Join(names, ", ")
 }
@@ -164,6 +174,9 @@ func explain(location string, err error) error {
 // by a location, however oddly that is spelled. It serves to protect files, so
 // unlike Resolve it refuses nothing, and it gives no access.
 func Identify(location string) (string, error) {
+	if OnS3(location) {
+		return identifyS3(location), nil
+	}
 	name := location
 	if scheme, rest, found := strings.Cut(location, ":"); found && strings.EqualFold(scheme, "file") {
 		name = strings.TrimPrefix(rest, "//localhost")

@@ -16,7 +16,7 @@ import (
 
 // HoldsPrefix reports that p is one of its area's allowed prefixes, or lies above one.
 func (p Path) HoldsPrefix() bool {
-	return slices.ContainsFunc(p.area.prefixes, func(allowed prefix) bool { return within(allowed.real, p.real) })
+	return slices.ContainsFunc(p.area.prefixes, func(allowed prefix) bool { return allowed.bucket == p.bucket && within(allowed.real, p.real) })
 }
 
 // Within resolves a name relative to p, which it may not leave.
@@ -31,8 +31,11 @@ func (p Path) Within(name string) (Path, error) {
 	return inner, err
 }
 
-// MakeDir makes a directory, and puts its name and each above it on disk.
+// MakeDir makes a directory, and puts its name and each above it on disk. S3 has none to make.
 func (p Path) MakeDir() error {
+	if p.onS3() {
+		return nil
+	}
 	if err := MakeDir(p.root); err != nil {
 		return explain(p.location, err)
 	}
@@ -49,7 +52,7 @@ type File struct {
 	Name     string
 	IsDir    bool
 	Size     int64
-	Modified time.Time
+	Modified time.Time // zero for a directory on S3
 }
 
 func describeFile(info fs.FileInfo) File {
@@ -60,7 +63,21 @@ func describeFile(info fs.FileInfo) File {
 }
 
 // List returns what a directory holds, in order of name, or a file itself. It refuses more than limit items.
-func (p Path) List(_ context.Context, limit int) (files []File, err error) {
+func (p Path) List(ctx context.Context, limit int) (files []File, err error) {
+	if p.onS3() {
+		files, err = p.area.s3.list(ctx, p, limit)
+	} else {
+		files, err = p.list(limit)
+	}
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	return files, err
+}
+
+func (p Path) tooMany(limit int) error {
+	return &LocationError{p.location, fmt.Sprintf("it holds more than %d files, which is the most that Tarn lists", limit)}
+}
+
+func (p Path) list(limit int) (files []File, err error) {
 	err = p.inRoot(func(root *os.Root, name string) error {
 		if info, err := root.Lstat(name); err != nil {
 			return err
@@ -70,14 +87,13 @@ func (p Path) List(_ context.Context, limit int) (files []File, err error) {
 		}
 		infos, err := readDir(root, name, limit+1)
 		if len(infos) > limit {
-			return &LocationError{p.location, fmt.Sprintf("it holds more than %d files, which is the most that Tarn lists", limit)}
+			return p.tooMany(limit)
 		}
 		for _, info := range infos {
 			files = append(files, describeFile(info))
 		}
 		return err
 	})
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return files, err
 }
 
@@ -97,15 +113,18 @@ func readDir(root *os.Root, name string, limit int) ([]fs.FileInfo, error) {
 // MarkerPrefix starts the name of a file by which nodes check that they share a warehouse.
 const MarkerPrefix = ".tarn-"
 
-// removalBatch is how many items of a directory are deleted on one approval.
-const removalBatch = 1000
+// RemovalBatch is how many files are deleted on one approval, and the most that S3 deletes in one request.
+const RemovalBatch = 1000
 
 // RemoveTree deletes a directory and all that is in it. It follows no symbolic link, and stops at a
 // warehouse or a reserved directory. It calls approve after listing some files and before it deletes them,
-// and stops if that fails. A file that has changed since it was listed waits for the next approval.
-func (p Path) RemoveTree(_ context.Context, approve func() error) error {
-	if p.HoldsPrefix() || slices.ContainsFunc(p.area.reserved, func(dir string) bool { return within(dir, p.real) }) {
+// and stops if that fails. A local file that has changed since it was listed waits for the next approval.
+func (p Path) RemoveTree(ctx context.Context, approve func() error) error {
+	if p.HoldsPrefix() || !p.onS3() && slices.ContainsFunc(p.area.reserved, func(dir string) bool { return within(dir, p.real) }) {
 		return &LocationError{p.location, "it holds a warehouse, or Tarn's own database"}
+	}
+	if p.onS3() {
+		return p.area.s3.removeTree(ctx, p, approve)
 	}
 	err := p.inRoot(func(root *os.Root, name string) error {
 		parent, err := root.OpenRoot(path.Dir(name))
@@ -122,6 +141,10 @@ func (p Path) RemoveTree(_ context.Context, approve func() error) error {
 	return err
 }
 
+func (p Path) holdsWarehouse() error {
+	return &LocationError{p.location, "it holds another catalog's warehouse"}
+}
+
 func (p Path) removeTree(parent *os.Root, name string, approve func() error) error {
 	listed, err := parent.Lstat(name)
 	if err != nil {
@@ -136,7 +159,7 @@ func (p Path) removeTree(parent *os.Root, name string, approve func() error) err
 		return errors.Join(err, &LocationError{p.location, "a directory in it has become a symbolic link"})
 	}
 	for {
-		infos, err := readDir(dir, ".", removalBatch)
+		infos, err := readDir(dir, ".", RemovalBatch)
 		if err == nil {
 			err = approve()
 		}
@@ -147,7 +170,7 @@ func (p Path) removeTree(parent *os.Root, name string, approve func() error) err
 			return parent.Remove(name)
 		}
 		if slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return strings.HasPrefix(info.Name(), MarkerPrefix) }) {
-			return &LocationError{p.location, "it holds another catalog's warehouse"}
+			return p.holdsWarehouse()
 		}
 		for _, info := range infos {
 			if info.IsDir() {

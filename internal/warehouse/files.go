@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -23,11 +22,20 @@ func (p Path) inRoot(f func(root *os.Root, name string) error) error {
 	return explain(p.location, f(root, path.Clean("./"+strings.TrimPrefix(p.real, p.root))))
 }
 
-// Exists returns an error of kind fs.ErrNotExist if the file has gone.
-func (p Path) Exists(_ context.Context) error { return p.Glance() }
+// Exists returns an error of kind fs.ErrNotExist if the file has gone. On S3, a
+// directory must be spelled with its slash, and exists while it holds something.
+func (p Path) Exists(ctx context.Context) error {
+	if p.onS3() {
+		return p.area.s3.exists(ctx, p)
+	}
+	return p.Glance()
+}
 
 // Glance is Exists where that is nearly free, and otherwise assumes that the file is there.
 func (p Path) Glance() error {
+	if p.onS3() {
+		return nil
+	}
 	_, err := os.Lstat(p.real)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return fs.ErrNotExist
@@ -36,7 +44,18 @@ func (p Path) Glance() error {
 }
 
 // Open opens a regular file. A missing one gives an error of kind fs.ErrNotExist.
-func (p Path) Open(_ context.Context) (io.ReadCloser, error) { return p.open() }
+func (p Path) Open(ctx context.Context) (_ *Reader, err error) {
+	r := &Reader{}
+	if p.onS3() {
+		r.source, err = p.area.s3.open(ctx, p)
+	} else {
+		r.source, err = p.open()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
 
 func (p Path) open() (*os.File, error) {
 	var file *os.File
@@ -61,8 +80,11 @@ func (p Path) open() (*os.File, error) {
 }
 
 // Create writes a new file. When it returns nil, the file and every directory
-// that leads to it are on disk; otherwise the file is not left behind.
-func (p Path) Create(_ context.Context, data []byte) error {
+// that leads to it are on disk; otherwise a local file is not left behind.
+func (p Path) Create(ctx context.Context, data []byte) error {
+	if p.onS3() {
+		return p.area.s3.create(ctx, p, data)
+	}
 	err := p.create(data)
 	// A purge removes empty directories, so one can vanish between the two steps.
 	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 5; tries++ {
@@ -78,6 +100,9 @@ func (p Path) Create(_ context.Context, data []byte) error {
 
 // MakeParent makes the directory that is to hold p. Create flushes it later.
 func (p Path) MakeParent() error {
+	if p.onS3() {
+		return nil
+	}
 	p.area.durable.Invalidate(path.Dir(p.real))
 	if err := MakeDir(p.root); err != nil {
 		return explain(p.location, err)
@@ -118,6 +143,9 @@ func (p Path) create(data []byte) error {
 
 // Sync puts a file that someone else wrote on disk, with every directory that leads to it.
 func (p Path) Sync() error {
+	if p.onS3() {
+		return nil
+	}
 	file, err := p.open()
 	if err != nil {
 		return err
@@ -163,8 +191,34 @@ func MakeDir(dir string) error {
 }
 
 // Remove deletes a regular file, along with the checksum file that Hadoop keeps
-// beside it. Where there is no such file it does nothing.
-func (p Path) Remove(_ context.Context) error {
+// beside a local one. Where there is no such file it does nothing.
+func (p Path) Remove(ctx context.Context) error { return RemoveAll(ctx, []Path{p}) }
+
+// RemoveAll is Remove for files of one area, in few requests. After an error, any of them may be left.
+func RemoveAll(ctx context.Context, files []Path) error {
+	for len(files) > 0 {
+		first, n := files[0], 1
+		err := context.Cause(ctx)
+		if err == nil && first.onS3() {
+			var keys []string
+			for n = 0; n < len(files) && files[n].bucket == first.bucket; n++ {
+				if key := files[n].objectKey(); key != "" {
+					keys = append(keys, key)
+				}
+			}
+			err = first.area.s3.remove(ctx, first, keys)
+		} else if err == nil {
+			err = first.remove()
+		}
+		if err != nil {
+			return err
+		}
+		files = files[n:]
+	}
+	return nil
+}
+
+func (p Path) remove() error {
 	err := p.inRoot(func(root *os.Root, name string) error {
 		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 			return err
@@ -180,6 +234,9 @@ func (p Path) Remove(_ context.Context) error {
 
 // RemoveIfEmpty deletes an empty directory, unless it is an allowed prefix.
 func (p Path) RemoveIfEmpty() {
+	if p.onS3() {
+		return
+	}
 	_ = p.inRoot(func(root *os.Root, name string) error {
 		if info, err := root.Lstat(name); err != nil || !info.IsDir() || name == "." {
 			return err

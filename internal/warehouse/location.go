@@ -1,4 +1,4 @@
-// Package warehouse reads and writes the files of tables.
+// Package warehouse reads and writes the files of tables, on this machine or on S3.
 //
 // Invariant: all I/O goes through a Path, and only an Area makes one, from a
 // location that lies under an allowed prefix once its symbolic links are followed.
@@ -33,36 +33,60 @@ func (e *LocationError) Error() string {
 
 var dotsAndSlashes = strings.NewReplacer("%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/")
 
-// parse returns the clean absolute path that a location spells. It does no I/O.
+const cutShort = `clients would cut it short at "?" or "#"`
+
+// place is a clean absolute path in a bucket or, without one, on this machine.
+type place struct{ bucket, name string }
+
+func (p place) String() string {
+	if p.bucket == "" {
+		return "file://" + p.name
+	}
+	return "s3://" + p.bucket + p.name
+}
+
+// parse returns the place that a location spells. It does no I/O.
 // As in every Iceberg client, percent signs are part of the name.
-func parse(location string) (string, error) {
-	refuse := func(reason string) (string, error) { return "", &LocationError{location, reason} }
+func parse(location string) (place, error) {
+	refuse := func(reason string) (place, error) { return place{}, &LocationError{withoutKeys(location), reason} }
 	if len(location) > MaxLocationBytes {
 		return refuse(fmt.Sprintf("it is longer than %d bytes", MaxLocationBytes))
 	}
 	if !utf8.ValidString(location) || strings.ContainsFunc(location, unicode.IsControl) {
 		return refuse("it holds a control character, or is not UTF-8")
 	}
+	if OnS3(location) {
+		object, reason := parseS3(location)
+		if reason != "" {
+			return refuse(reason)
+		}
+		return object, nil
+	}
 	name, found := strings.CutPrefix(location, "file://")
 	if !found {
 		name = strings.TrimPrefix(location, "file:")
 	}
 	if !strings.HasPrefix(name, "/") || strings.HasPrefix(name, "//") {
-		return refuse("only absolute local locations, such as file:///data/lake, are supported")
+		return refuse("only absolute local locations, such as file:///data/lake, and s3:// ones are supported")
 	}
 	if strings.ContainsAny(name, "?#") {
-		return refuse(`clients would cut it short at "?" or "#"`)
+		return refuse(cutShort)
 	}
 	// Some clients decode a location before they use it, so encoded dots count too.
 	if strings.Contains(dotsAndSlashes.Replace(name)+"/", "/../") {
 		return refuse(`it holds a ".." segment`)
 	}
-	return path.Clean(name), nil
+	return place{name: path.Clean(name)}, nil
 }
 
-// Prefix turns an operator's setting, a file: URL or a path that may be
-// relative, into a location without a trailing slash.
+// Prefix turns an operator's setting, a URL or a path that may be relative, into a location
+// without a trailing slash. One on S3 keeps its scheme, by which engines choose their client.
 func Prefix(setting string) (string, error) {
+	if scheme, rest, ok := cutS3(setting); ok {
+		location := scheme + "://" + strings.TrimRight(rest, "/")
+		_, err := parse(location)
+		return location, err
+	}
 	location := setting
 	if !strings.HasPrefix(setting, "file:") && !strings.Contains(setting, "://") {
 		abs, err := filepath.Abs(setting)
@@ -71,11 +95,11 @@ func Prefix(setting string) (string, error) {
 		}
 		location = abs
 	}
-	name, err := parse(location)
+	local, err := parse(location)
 	if err != nil {
 		return "", err
 	}
-	return "file://" + name, nil
+	return local.String(), nil
 }
 
 // Join appends names to a location, keeping its spelling.

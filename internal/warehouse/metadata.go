@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
 )
 
@@ -62,10 +61,9 @@ func (p Path) ReadMetadata(ctx context.Context, want string) (content []byte, su
 	}
 	defer func() { _ = file.Close() }()
 	content, err = inflate(file)
-	var ioErr *fs.PathError
 	switch {
-	case errors.As(err, &ioErr):
-		return nil, "", err
+	case file.Failure() != nil:
+		return nil, "", file.Failure()
 	case err != nil && want != "":
 		return nil, "", ErrChanged
 	case err != nil:

@@ -71,7 +71,7 @@ func TestRefusedLocations(t *testing.T) {
 		"file://B/lake/\xff":                         "not UTF-8",
 		"file://hostB/lake":                          "only absolute local",
 		"file:///B/lake":                             "only absolute local",
-		"s3://bucketB/lake":                          "only absolute local",
+		"gs://bucketB/lake":                          "only absolute local",
 		"lake/t":                                     "only absolute local",
 		"":                                           "only absolute local",
 		"B/lake/new/" + strings.Repeat("x", 256):     "too long",

@@ -1,0 +1,23 @@
+package warehouse
+
+import "io"
+
+// Reader is an open file. It remembers a failure to read, which a decoder would report as damage.
+type Reader struct {
+	source  io.ReadCloser
+	failure error
+}
+
+func (r *Reader) Read(into []byte) (int, error) {
+	n, err := r.source.Read(into)
+	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+		r.failure = err
+	}
+	return n, err
+}
+
+// Failure returns the error of the disk or the store, if a read has met one.
+func (r *Reader) Failure() error { return r.failure }
+
+// Close releases the file.
+func (r *Reader) Close() error { return r.source.Close() }
