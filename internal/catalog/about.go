@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -72,14 +73,14 @@ type Audit struct {
 
 // newRow returns the row of a new entry. Its id, a UUID of version 7, holds the time,
 // which so survives renames and merges without making two bodies differ.
-func newRow(key store.Key, kind store.Kind) store.Row {
-	return store.Row{Key: key, Kind: kind, ID: newID(), Creator: anonymous}
+func newRow(ctx context.Context, key store.Key, kind store.Kind) store.Row {
+	return store.Row{Key: key, Kind: kind, ID: newID(), Creator: string(actor(ctx).Handle)}
 }
 
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
 
 func auditOf(row store.Row, updatedMS int64) Audit {
-	audit := Audit{Creator: row.Creator}
+	audit := Audit{Creator: auth.Handle(row.Creator).Name()}
 	if id, err := uuid.Parse(row.ID); err == nil && id.Version() == 7 {
 		audit.Created = time.Unix(id.Time().UnixTime()).UTC().Truncate(time.Millisecond)
 	}

@@ -121,7 +121,7 @@ func (b *Branch) createAsset(ctx context.Context, kind Kind, path Path, about Ab
 		if err := reserve(ctx, tx, kind, path); err != nil {
 			return Asset{}, err
 		}
-		row, body := newRow(path.key(), kind), &assetBody{About: about}
+		row, body := newRow(ctx, path.key(), kind), &assetBody{About: about}
 		if err := fill(tx, row, body); err != nil {
 			return Asset{}, err
 		}

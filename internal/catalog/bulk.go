@@ -88,7 +88,7 @@ func (p progressBody) rest() store.Range {
 func findProgress(ctx context.Context, get getter, id string) (store.Row, progressBody, error) {
 	entry, err := get(ctx, progressKey(id))
 	if entry == nil {
-		return newRow(progressKey(id), kindProgress), progressBody{Parent: store.AllKeys.High.Parent}, err
+		return newRow(ctx, progressKey(id), kindProgress), progressBody{Parent: store.AllKeys.High.Parent}, err
 	}
 	body, err := ledger.Decode[progressBody](entry)
 	if err != nil {
@@ -155,7 +155,7 @@ func (b *Branch) StartBulk(ctx context.Context, bulk Bulk) (id string, err error
 	return writeControl(ctx, b.Catalog, "", nil, func(tx *ledger.Tx) (string, error) {
 		id := strings.ToLower(rand.Text()[:16])
 		err := firstError(
-			tx.Put(newRow(runKey(id), kindRun), runBody{Bulk: bulk, Ref: b.rev.Ref, Line: b.line, Author: b.author()}, nil),
+			tx.Put(newRow(ctx, runKey(id), kindRun), runBody{Bulk: bulk, Ref: b.rev.Ref, Line: b.line, Author: b.author()}, nil),
 			refEvent{Action: "bulk", Ref: b.rev.Ref, Kind: BranchRef}.record(tx),
 		)
 		tx.Header().Message = fmt.Sprintf("Start bulk %s %s on %s", bulk.verb(), id, b.rev.Ref)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/warehouse"
@@ -83,6 +84,7 @@ type Catalog struct {
 	area          *warehouse.Area
 	control       store.LineID
 	defaultBranch string
+	access        *access // nil for an admin
 
 	once      *Once
 	signature Signature
@@ -107,13 +109,38 @@ func (c Catalog) admits(kind Kind) error {
 	return nil
 }
 
-// Catalog returns a catalog that is not disabled.
+// Catalog returns a catalog that is not disabled, as the caller may see it.
 func (s *Service) Catalog(ctx context.Context, name Name) (Catalog, error) {
+	return s.openCatalog(ctx, name, enterCatalog)
+}
+
+func (s *Service) catalogEvenIfDisabled(ctx context.Context, name Name) (Catalog, error) {
+	return s.openCatalog(ctx, name, findCatalog)
+}
+
+func (s *Service) openCatalog(ctx context.Context, name Name,
+	find func(ctx context.Context, getParent, get getter, name Name) (*ledger.Entry, *catalogBody, error),
+) (Catalog, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
 	if err != nil {
 		return Catalog{}, err
 	}
-	entry, body, err := enterCatalog(ctx, root.Get, root.Get, name)
+	access, err := s.admit(ctx, root, name, auth.Use)
+	if err != nil {
+		return Catalog{}, err
+	}
+	entry, _, err := find(ctx, root.Get, root.Get, name)
+	if err != nil {
+		return Catalog{}, err
+	}
+	c, err := s.catalogOf(name, entry)
+	c.access = access
+	return c, err
+}
+
+// catalogOf returns a catalog in which everything is allowed.
+func (s *Service) catalogOf(name Name, entry *ledger.Entry) (Catalog, error) {
+	body, err := ledger.Decode[catalogBody](entry)
 	if err != nil {
 		return Catalog{}, err
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/warehouse"
@@ -12,6 +13,9 @@ import (
 // may be neither. Tables keep their files; managed filesets lose theirs, as if each had been dropped.
 func (s *Service) DropCatalog(ctx context.Context, name Name, force bool) error {
 	return changeRoot(ctx, s, "Drop catalog "+name.String(), func(tx *ledger.Tx) error {
+		if err := s.needOnCatalog(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return err
+		}
 		entry, body, err := findCatalog(ctx, tx.Parent, tx.Get, name)
 		if err != nil {
 			return err

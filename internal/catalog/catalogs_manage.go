@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/warehouse"
@@ -40,9 +41,12 @@ func describeCatalog(metalake string) func(store.Row) (Info, error) {
 	}
 }
 
-// Catalogs returns a metalake's catalogs, in bytewise order of name.
+// Catalogs returns those of a metalake's catalogs that admit the caller, in bytewise order of name.
 func (s *Service) Catalogs(ctx context.Context, metalake string) ([]Info, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnMetalake(ctx, root, metalake, auth.Use)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -50,12 +54,20 @@ func (s *Service) Catalogs(ctx context.Context, metalake string) ([]Info, error)
 	if err != nil {
 		return nil, err
 	}
-	return describeAll(ctx, root, entry.ID, kindCatalog, describeCatalog(metalake))
+	rows, err := s.visibleCatalogs(ctx, root, entry)
+	infos := make([]Info, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		infos[i], err = describeCatalog(metalake)(rows[i])
+	}
+	return infos, err
 }
 
 // Info describes a catalog, even if it is disabled.
 func (s *Service) Info(ctx context.Context, name Name) (Info, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnCatalog(ctx, root, name, auth.Use)
+	}
 	if err != nil {
 		return Info{}, err
 	}
@@ -69,6 +81,9 @@ func (s *Service) Info(ctx context.Context, name Name) (Info, error) {
 // Status is Info, and the catalog's settings and state too.
 func (s *Service) Status(ctx context.Context, name Name) (Info, Status, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnCatalog(ctx, root, name, auth.Use)
+	}
 	if err != nil {
 		return Info{}, Status{}, err
 	}
@@ -98,18 +113,24 @@ func (s *Service) bootstrap(ctx context.Context) error {
 
 // CreateCatalog makes a relational catalog, and its metalake if that is missing.
 func (s *Service) CreateCatalog(ctx context.Context, name Name) error {
+	if err := s.MayAddCatalog(ctx, name.Metalake, Definition{}); err != nil {
+		return err
+	}
 	_, err := s.addCatalog(ctx, name, Definition{}, func(tx *ledger.Tx) error {
 		key := store.Key{Name: name.Metalake}
 		if known, err := tx.Parent(ctx, key); err != nil || known != nil {
 			return err
 		}
-		return tx.Put(newRow(key, kindMetalake), metalakeBody{}, nil)
+		return tx.Put(newRow(ctx, key, kindMetalake), metalakeBody{}, nil)
 	})
 	return err
 }
 
 // AddCatalog makes a catalog, with an empty default branch, in a metalake that exists.
 func (s *Service) AddCatalog(ctx context.Context, name Name, def Definition) (Info, error) {
+	if err := s.MayAddCatalog(ctx, name.Metalake, def); err != nil {
+		return Info{}, err
+	}
 	// Lines are never deleted, so a request that is sure to fail should make none.
 	if _, err := s.Metalake(ctx, name.Metalake); err != nil {
 		return Info{}, err
@@ -120,6 +141,19 @@ func (s *Service) AddCatalog(ctx context.Context, name Name, def Definition) (In
 		return Info{}, err
 	}
 	return s.addCatalog(ctx, name, def, func(*ledger.Tx) error { return nil })
+}
+
+// MayAddCatalog refuses a caller who may not make such a catalog. Whoever owns a catalog can
+// reach all of its warehouse, so only an admin chooses one.
+func (s *Service) MayAddCatalog(ctx context.Context, metalake string, def Definition) error {
+	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnMetalake(ctx, root, metalake, auth.Create)
+	}
+	if id := s.caller(ctx); err == nil && def.Warehouse != "" && !id.Admin {
+		return s.deny(ctx, "%s does not hold role %s, which it takes to choose a catalog's warehouse", id.Name, auth.AdminRole)
+	}
+	return err
 }
 
 // CheckDefinition says why no catalog could be made from def.
@@ -159,6 +193,9 @@ func (s *Service) addCatalog(ctx context.Context, name Name, def Definition, fir
 		return Info{}, classify(err)
 	}
 	info, err := writeRoot(ctx, s, "Create catalog "+name.String(), func(tx *ledger.Tx) (Info, error) {
+		if err := s.needOnMetalake(ctx, tx.Snapshot(), name.Metalake, auth.Create); err != nil {
+			return Info{}, err
+		}
 		if err := first(tx); err != nil {
 			return Info{}, err
 		}
@@ -166,7 +203,7 @@ func (s *Service) addCatalog(ctx context.Context, name Name, def Definition, fir
 		if err != nil {
 			return Info{}, err
 		}
-		row := newRow(store.Key{Parent: metalake.ID, Name: name.Catalog}, kindCatalog)
+		row := newRow(ctx, store.Key{Parent: metalake.ID, Name: name.Catalog}, kindCatalog)
 		return putUnder(ctx, tx, row, name.Catalog, body, describeCatalog(name.Metalake))
 	})
 	if marker != nil && err != nil && !errors.Is(err, ErrUnknownOutcome) {
@@ -190,9 +227,9 @@ func (s *Service) createControlLine(ctx context.Context) (store.LineID, error) {
 	if err != nil {
 		return 0, err
 	}
-	_, err = s.ledger.Update(ctx, ledger.Request{Line: control, Author: anonymous}, func(tx *ledger.Tx) error {
+	_, err = s.ledger.Update(ctx, ledger.Request{Line: control, Author: actor(ctx).Name}, func(tx *ledger.Tx) error {
 		return errors.Join(
-			Catalog{svc: s, control: control}.setRef(ctx, tx, newRow(refKey(DefaultBranch), BranchRef), store.Point{}, false),
+			Catalog{svc: s, control: control}.setRef(ctx, tx, newRow(ctx, refKey(DefaultBranch), BranchRef), store.Point{}, false),
 			refEvent{Action: "create", Ref: DefaultBranch, Kind: BranchRef, New: EmptyCommit}.record(tx),
 		)
 	})
@@ -203,6 +240,9 @@ func (s *Service) createControlLine(ctx context.Context) (store.LineID, error) {
 func (s *Service) AlterCatalog(ctx context.Context, name Name, edit Edit) (Info, error) {
 	describe := describeCatalog(name.Metalake)
 	return writeRoot(ctx, s, "Alter catalog "+name.String(), func(tx *ledger.Tx) (Info, error) {
+		if err := s.needOnCatalog(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return Info{}, err
+		}
 		entry, body, err := enterCatalog(ctx, tx.Parent, tx.Get, name)
 		if err != nil {
 			return Info{}, err
@@ -222,6 +262,9 @@ func (s *Service) AlterCatalog(ctx context.Context, name Name, edit Edit) (Info,
 // EnableCatalog enables or disables a catalog. Requests that have begun still finish.
 func (s *Service) EnableCatalog(ctx context.Context, name Name, enable bool) error {
 	return changeRoot(ctx, s, enabling(enable)+" catalog "+name.String(), func(tx *ledger.Tx) error {
+		if err := s.needOnCatalog(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return err
+		}
 		entry, body, err := findCatalog(ctx, tx.Parent, tx.Get, name)
 		if err != nil || body.Disabled != enable {
 			return err

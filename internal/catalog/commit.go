@@ -128,7 +128,7 @@ func (b *Branch) createByCommit(ctx context.Context, tx *ledger.Tx, c tableChang
 	case taken != nil:
 		return version{}, nameTaken(taken, Table, c.path)
 	}
-	base := unborn(Table, c.path)
+	base := unborn(ctx, Table, c.path)
 	location, err := b.defaultLocation(ctx, tx, c.path, base.row.ID)
 	if err != nil {
 		return version{}, err

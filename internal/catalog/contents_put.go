@@ -13,7 +13,7 @@ import (
 // putContent stages c at path, as the next state of old or, if that is nil, as a new entry. It returns the entry's id.
 func (b *Branch) putContent(ctx context.Context, tx *ledger.Tx, path Path, old *ledger.Entry, c *Content) (string, error) {
 	if old == nil {
-		old = &ledger.Entry{Row: newRow(path.key(), c.Kind)}
+		old = &ledger.Entry{Row: newRow(ctx, path.key(), c.Kind)}
 		old.Body = []byte("{}")
 	}
 	row := old.Row

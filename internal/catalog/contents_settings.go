@@ -25,7 +25,7 @@ func findClientSetting(ctx context.Context, get getter, name string) (store.Row,
 	key := store.Key{Parent: "client-settings", Name: name}
 	entry, err := get(ctx, key)
 	if entry == nil {
-		return newRow(key, kindClientSetting), clientSetting{}, err
+		return newRow(ctx, key, kindClientSetting), clientSetting{}, err
 	}
 	body, err := ledger.Decode[clientSetting](entry)
 	if err != nil {

@@ -129,7 +129,7 @@ func (d *Doctor) commit(ctx context.Context, site Site, action string, decide fu
 // Record notes in a catalog's ref-log what was done without a commit. If that cannot be, it notes it on the root line.
 func (d *Doctor) Record(ctx context.Context, home Home, action string) error {
 	note := func(_ context.Context, tx *ledger.Tx) error {
-		return tx.Put(newRow(repairKey, "repair"), struct{}{}, nil)
+		return tx.Put(newRow(ctx, repairKey, "repair"), struct{}{}, nil)
 	}
 	err := d.commit(ctx, Site{Home: home}, action, note)
 	if errors.Is(err, ledger.ErrLineChanged) {

@@ -138,7 +138,7 @@ func (d *Doctor) RelistLabel(site Site, subject Subject) Remedy {
 			tx.Delete(key)
 			return nil
 		}
-		return tx.Put(newRow(key, kindLabelled), struct{}{}, nil)
+		return tx.Put(newRow(ctx, key, kindLabelled), struct{}{}, nil)
 	})
 }
 

@@ -57,7 +57,7 @@ func makeRoom(ctx context.Context, tx *ledger.Tx, path Path) (key store.Key, err
 			taken, err = get(ctx, key)
 		}
 		if err == nil && taken == nil && !last {
-			err = tx.Put(newRow(key, Namespace), namespaceBody{}, nil)
+			err = tx.Put(newRow(ctx, key, Namespace), namespaceBody{}, nil)
 		}
 		if made = made.Child(key.Name); err != nil {
 			return key, err
@@ -100,7 +100,7 @@ func (d *Doctor) reviveMetalake(orphan store.Row) Remedy {
 			return firstError(err, errMovedOn)
 		}
 		key, err := makeRoom(ctx, tx, Path{lostAndFound})
-		row := newRow(key, kindMetalake)
+		row := newRow(ctx, key, kindMetalake)
 		row.ID = id
 		return firstError(err, tx.Put(row, metalakeBody{}, nil))
 	})
@@ -122,7 +122,7 @@ func (d *Doctor) reviveModel(site Site, orphan store.Row) Remedy {
 		if err != nil {
 			return err
 		}
-		row := newRow(key, Model)
+		row := newRow(ctx, key, Model)
 		row.ID, row.Body = id, []byte(`{"model":{}}`)
 		return fitModel(ctx, tx, row)
 	})

@@ -46,6 +46,10 @@ const (
 	ErrNoRun        Refusal = "no-run" // of a bulk change
 	ErrRule         Refusal = "rule"   // one has refused the write
 	ErrInUse        Refusal = "in-use"
+	ErrForbidden    Refusal = "forbidden" // for want of a privilege
+	ErrNoPrincipal  Refusal = "no-principal"
+	ErrNoGroup      Refusal = "no-group"
+	ErrNoRole       Refusal = "no-role"
 
 	ErrMetalakeDisabled Refusal = "metalake-disabled"
 	ErrCatalogDisabled  Refusal = "catalog-disabled"

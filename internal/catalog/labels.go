@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -43,7 +44,7 @@ func describeLabel(row store.Row) (Label, error) {
 	if err != nil {
 		return Label{}, err
 	}
-	return Label{row.Name, body.clone(), body.Allowed, body.Owner.orCreator(row), auditOf(row, body.UpdatedMS), row.ID}, nil
+	return Label{row.Name, body.clone(), body.Allowed, body.Owner.orCreator(row).shown(), auditOf(row, body.UpdatedMS), row.ID}, nil
 }
 
 func checkLabelName(name string) error {
@@ -81,6 +82,9 @@ func findLabel(ctx context.Context, getParent, get getter, metalake, name string
 // Labels returns a metalake's labels, in bytewise order of name.
 func (s *Service) Labels(ctx context.Context, metalake string) ([]Label, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnMetalake(ctx, root, metalake, auth.Use)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +107,9 @@ func (c Catalog) definedLabels(ctx context.Context) ([]Label, error) {
 // Label returns one label.
 func (s *Service) Label(ctx context.Context, metalake, name string) (Label, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnMetalake(ctx, root, metalake, auth.Use)
+	}
 	if err != nil {
 		return Label{}, err
 	}
@@ -123,19 +130,34 @@ func (s *Service) CreateLabel(ctx context.Context, metalake, name string, about 
 		return Label{}, err
 	}
 	return writeRoot(ctx, s, "Create label "+name, func(tx *ledger.Tx) (Label, error) {
+		if err := s.needOnMetalake(ctx, tx.Snapshot(), metalake, auth.Manage); err != nil {
+			return Label{}, err
+		}
 		parent, _, err := enterMetalake(ctx, tx.Parent, metalake)
 		if err != nil {
 			return Label{}, err
 		}
-		row := newRow(store.Key{Parent: labelsParent(parent.ID), Name: name}, kindLabel)
+		row := newRow(ctx, store.Key{Parent: labelsParent(parent.ID), Name: name}, kindLabel)
 		return putUnder(ctx, tx, row, name, labelBody{About: about, Allowed: allowed}, describeLabel)
 	})
+}
+
+// labelToChange is findLabel for the label's owner, or for whoever manages its metalake.
+func (s *Service) labelToChange(ctx context.Context, tx *ledger.Tx, metalake, name string) (*ledger.Entry, *labelBody, error) {
+	if err := s.needOnMetalake(ctx, tx.Snapshot(), metalake, auth.Use); err != nil {
+		return nil, nil, err
+	}
+	entry, body, err := findLabel(ctx, tx.Parent, tx.Get, metalake, name)
+	if err == nil && !body.Owner.orCreator(entry.Row).includes(s.caller(ctx)) {
+		err = s.needOnMetalake(ctx, tx.Snapshot(), metalake, auth.Manage)
+	}
+	return entry, body, err
 }
 
 // AlterLabel edits a label.
 func (s *Service) AlterLabel(ctx context.Context, metalake, name string, edit Edit) (Label, error) {
 	return writeRoot(ctx, s, "Alter label "+name, func(tx *ledger.Tx) (Label, error) {
-		entry, body, err := findLabel(ctx, tx.Parent, tx.Get, metalake, name)
+		entry, body, err := s.labelToChange(ctx, tx, metalake, name)
 		if err != nil {
 			return Label{}, err
 		}
@@ -154,12 +176,14 @@ func (s *Service) AlterLabel(ctx context.Context, metalake, name string, edit Ed
 // SetLabelOwner gives a label to another owner.
 func (s *Service) SetLabelOwner(ctx context.Context, metalake, name string, owner Owner) error {
 	return changeRoot(ctx, s, "Set the owner of label "+name, func(tx *ledger.Tx) error {
-		entry, body, err := findLabel(ctx, tx.Parent, tx.Get, metalake, name)
-		if err = firstError(err, owner.check()); err != nil {
+		entry, body, err := s.labelToChange(ctx, tx, metalake, name)
+		if err != nil {
 			return err
 		}
 		next := *body
-		next.Owner = owner
+		if next.Owner, err = s.storedOwner(ctx, owner); err != nil {
+			return err
+		}
 		return tx.Put(entry.Row, next, nil)
 	})
 }
@@ -167,7 +191,7 @@ func (s *Service) SetLabelOwner(ctx context.Context, metalake, name string, owne
 // DropLabel removes a label, and so takes it off everything.
 func (s *Service) DropLabel(ctx context.Context, metalake, name string) error {
 	return changeRoot(ctx, s, "Drop label "+name, func(tx *ledger.Tx) error {
-		entry, _, err := findLabel(ctx, tx.Parent, tx.Get, metalake, name)
+		entry, _, err := s.labelToChange(ctx, tx, metalake, name)
 		if err == nil {
 			tx.Delete(entry.Key)
 		}

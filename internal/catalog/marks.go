@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -37,7 +38,7 @@ func findMarks(ctx context.Context, get getter, id string) (store.Row, marksBody
 	entry, err := get(ctx, marksKey(id))
 	marks := marksBody{Labels: labelling{}, Columns: map[int]labelling{}}
 	if entry == nil {
-		return newRow(marksKey(id), kindMarks), marks, err
+		return newRow(ctx, marksKey(id), kindMarks), marks, err
 	}
 	body, err := ledger.Decode[marksBody](entry)
 	if err != nil {
@@ -77,8 +78,17 @@ type marked struct {
 }
 
 // lineage returns an object, and then each that it inherits labels from, up to the catalog.
-func (b *Branch) lineage(ctx context.Context, o Object) (line []marked, err error) {
+// The caller must have p on the object. To learn of a column takes auth.Read too.
+func (b *Branch) lineage(ctx context.Context, o Object, p auth.Privilege) (line []marked, err error) {
 	snapshot, err := b.snapshot(ctx)
+	if o.Column != "" && p == auth.Use {
+		p = auth.Read
+	}
+	if err == nil && len(o.Path) > 0 {
+		err = b.judge(snapshot).needAt(ctx, o.Kind, o.Path, p)
+	} else if err == nil && p != auth.Use {
+		err = b.need(ctx, p)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -159,54 +169,4 @@ func (b *Branch) editMarks(ctx context.Context, verb string, target marked, edit
 		return none, err
 	})
 	return err
-}
-
-// Owner is a user or a group. Until another is set, it is whoever made the object.
-type Owner struct {
-	Name  string `json:"name"`
-	Group bool   `json:"group,omitzero"`
-}
-
-func (o Owner) orCreator(row store.Row) Owner {
-	if o.Name == "" {
-		return Owner{Name: row.Creator}
-	}
-	return o
-}
-
-func (o Owner) check() error {
-	if err := checkName(o.Name); err != nil {
-		return refuse(ErrInvalid, "Invalid owner %.200q: %v", o.Name, err)
-	}
-	return nil
-}
-
-// Owner returns an object's owner. A column's is its table's.
-func (b *Branch) Owner(ctx context.Context, o Object) (Owner, error) {
-	line, err := b.lineage(ctx, o)
-	if err != nil {
-		return Owner{}, err
-	}
-	control, err := b.svc.ledger.Snapshot(ctx, b.control)
-	if err != nil {
-		return Owner{}, err
-	}
-	_, marks, err := findMarks(ctx, control.Get, line[0].row.ID)
-	return marks.Owner.orCreator(line[0].row), err
-}
-
-// SetOwner gives an object to another owner.
-func (b *Branch) SetOwner(ctx context.Context, o Object, owner Owner) error {
-	if o.Column != "" {
-		return refuse(ErrUnsupported, "A column has no owner but its table's")
-	}
-	line, err := b.lineage(ctx, o)
-	if err = firstError(err, owner.check()); err != nil {
-		return err
-	}
-	return b.editMarks(ctx, "Set the owner of", line[0], func(_ *ledger.Tx, marks *marksBody) (bool, error) {
-		before := marks.Owner
-		marks.Owner = owner
-		return before != owner, nil
-	})
 }

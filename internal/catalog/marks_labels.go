@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -31,7 +32,7 @@ func (m *marksBody) at(target marked) labelling {
 
 // LabelsOn returns an object's labels, its own and those of all that holds it, in order of name.
 func (b *Branch) LabelsOn(ctx context.Context, o Object) ([]AppliedLabel, error) {
-	line, err := b.lineage(ctx, o)
+	line, err := b.lineage(ctx, o, auth.Use)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,7 @@ type LabelValue struct{ Name, Value string }
 // Relabel takes some labels off an object, and then puts some on, in one commit. Taking off a label with
 // no value takes all of its values, and taking off its last value takes the label. Either is safe to repeat.
 func (b *Branch) Relabel(ctx context.Context, o Object, add, remove []LabelValue) error {
-	line, err := b.lineage(ctx, o)
+	line, err := b.lineage(ctx, o, auth.Manage)
 	if err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (b *Branch) Relabel(ctx context.Context, o Object, add, remove []LabelValue
 		}
 		for id := range has {
 			if !had[id] {
-				err = firstError(err, tx.Put(newRow(store.Key{Parent: labelledParent(id), Name: target.row.ID}, kindLabelled), struct{}{}, nil))
+				err = firstError(err, tx.Put(newRow(ctx, store.Key{Parent: labelledParent(id), Name: target.row.ID}, kindLabelled), struct{}{}, nil))
 			}
 		}
 		return true, err

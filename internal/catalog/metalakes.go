@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -33,7 +34,7 @@ func describeMetalake(row store.Row) (Metalake, error) {
 	if err != nil {
 		return Metalake{}, err
 	}
-	return Metalake{row.Name, body.clone(), body.Disabled, body.Owner.orCreator(row), auditOf(row, body.UpdatedMS)}, nil
+	return Metalake{row.Name, body.clone(), body.Disabled, body.Owner.orCreator(row).shown(), auditOf(row, body.UpdatedMS)}, nil
 }
 
 func checkPlainName(kind Kind, name string) error {
@@ -64,18 +65,39 @@ func enterMetalake(ctx context.Context, get getter, name string) (*ledger.Entry,
 	return entry, body, err
 }
 
-// Metalakes returns every metalake, in bytewise order of name.
+// Metalakes returns the metalakes in which the caller has a grant, in bytewise order of name.
 func (s *Service) Metalakes(ctx context.Context) ([]Metalake, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
 	if err != nil {
 		return nil, err
 	}
-	return describeAll(ctx, root, "", kindMetalake, describeMetalake)
+	var visible []Metalake
+	for row, err := range children(ctx, root, "", kindMetalake) {
+		may := err == nil && s.caller(ctx).Admin
+		if err == nil && !may {
+			may, err = s.mayOnMetalake(ctx, root, &ledger.Entry{Row: row}, auth.Use)
+		}
+		if may {
+			var m Metalake
+			m, err = describeMetalake(row)
+			visible = append(visible, m)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if id := s.caller(ctx); len(visible) == 0 && !id.Admin {
+		return nil, s.deny(ctx, "%s has no grant", id.Name)
+	}
+	return visible, nil
 }
 
 // Metalake returns one metalake, even if it is disabled.
 func (s *Service) Metalake(ctx context.Context, name string) (Metalake, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err == nil {
+		err = s.needOnMetalake(ctx, root, name, auth.Use)
+	}
 	if err != nil {
 		return Metalake{}, err
 	}
@@ -88,17 +110,20 @@ func (s *Service) Metalake(ctx context.Context, name string) (Metalake, error) {
 
 // CreateMetalake makes an empty metalake.
 func (s *Service) CreateMetalake(ctx context.Context, name string, about About) (Metalake, error) {
-	if err := firstError(checkPlainName(kindMetalake, name), about.check()); err != nil {
+	if err := firstError(s.needAdmin(ctx), checkPlainName(kindMetalake, name), about.check()); err != nil {
 		return Metalake{}, err
 	}
 	return writeRoot(ctx, s, "Create metalake "+name, func(tx *ledger.Tx) (Metalake, error) {
-		return putUnder(ctx, tx, newRow(store.Key{Name: name}, kindMetalake), name, metalakeBody{About: about}, describeMetalake)
+		return putUnder(ctx, tx, newRow(ctx, store.Key{Name: name}, kindMetalake), name, metalakeBody{About: about}, describeMetalake)
 	})
 }
 
 // AlterMetalake edits a metalake. A rename touches nothing inside it.
 func (s *Service) AlterMetalake(ctx context.Context, name string, edit Edit) (Metalake, error) {
 	return writeRoot(ctx, s, "Alter metalake "+name, func(tx *ledger.Tx) (Metalake, error) {
+		if err := s.needOnMetalake(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return Metalake{}, err
+		}
 		entry, body, err := enterMetalake(ctx, tx.Get, name)
 		if err != nil {
 			return Metalake{}, err
@@ -118,6 +143,9 @@ func (s *Service) AlterMetalake(ctx context.Context, name string, edit Edit) (Me
 // EnableMetalake enables or disables a metalake. Requests that have begun still finish.
 func (s *Service) EnableMetalake(ctx context.Context, name string, enable bool) error {
 	return changeRoot(ctx, s, enabling(enable)+" metalake "+name, func(tx *ledger.Tx) error {
+		if err := s.needOnMetalake(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return err
+		}
 		entry, body, err := findMetalake(ctx, tx.Get, name)
 		if err != nil || body.Disabled != enable {
 			return err
@@ -137,21 +165,29 @@ func enabling(enable bool) string {
 
 // SetMetalakeOwner gives a metalake to another owner.
 func (s *Service) SetMetalakeOwner(ctx context.Context, name string, owner Owner) error {
-	return changeRoot(ctx, s, "Set the owner of metalake "+name, func(tx *ledger.Tx) error {
+	return s.outwaitLag(ctx, changeRoot(ctx, s, "Set the owner of metalake "+name, func(tx *ledger.Tx) error {
+		if err := s.needOnMetalake(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return err
+		}
 		entry, body, err := enterMetalake(ctx, tx.Get, name)
-		if err = firstError(err, owner.check()); err != nil {
+		if err != nil {
 			return err
 		}
 		next := *body
-		next.Owner = owner
+		if next.Owner, err = s.storedOwner(ctx, owner); err != nil {
+			return err
+		}
 		return tx.Put(entry.Row, next, nil)
-	})
+	}))
 }
 
 // DropMetalake removes a metalake that is disabled and has no catalog, and its labels.
 // With force it may be neither, and its catalogs go as DropCatalog's do, all at once.
 func (s *Service) DropMetalake(ctx context.Context, name string, force bool) error {
 	return changeRoot(ctx, s, "Drop metalake "+name, func(tx *ledger.Tx) error {
+		if err := s.needOnMetalake(ctx, tx.Snapshot(), name, auth.Manage); err != nil {
+			return err
+		}
 		entry, body, err := findMetalake(ctx, tx.Get, name)
 		if err != nil {
 			return err

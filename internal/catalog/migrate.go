@@ -80,7 +80,7 @@ func (b *Branch) migrate(ctx context.Context, tx *ledger.Tx, m Migration) (Migra
 	case taken != nil && taken.Kind != m.Kind:
 		return conflicting("Tarn has a %s of this name", taken.Kind), nil
 	case m.Kind == Namespace:
-		return b.migrateNamespace(tx, m, taken)
+		return b.migrateNamespace(ctx, tx, m, taken)
 	case taken == nil:
 		return b.migrateNew(ctx, tx, m)
 	}
@@ -92,12 +92,12 @@ func (b *Branch) migrate(ctx context.Context, tx *ledger.Tx, m Migration) (Migra
 }
 
 // migrateNamespace never changes one that exists: nothing records which side set a property last.
-func (b *Branch) migrateNamespace(tx *ledger.Tx, m Migration, taken *ledger.Entry) (MigrationResult, error) {
+func (b *Branch) migrateNamespace(ctx context.Context, tx *ledger.Tx, m Migration, taken *ledger.Entry) (MigrationResult, error) {
 	if taken == nil {
 		if err := b.checkProperties(nil, m.Properties); err != nil {
 			return MigrationResult{}, err
 		}
-		return MigrationResult{Outcome: MigrationAdded}, tx.Put(newRow(m.Path.key(), Namespace), namespaceBody{Properties: m.Properties}, nil)
+		return MigrationResult{Outcome: MigrationAdded}, tx.Put(newRow(ctx, m.Path.key(), Namespace), namespaceBody{Properties: m.Properties}, nil)
 	}
 	body, err := ledger.Decode[namespaceBody](taken)
 	if err != nil {
@@ -127,7 +127,7 @@ func (b *Branch) migrateNew(ctx context.Context, tx *ledger.Tx, m Migration) (Mi
 	if b.sameFile(gone.Migrated, m.Location) {
 		return kept("it was dropped or renamed in Tarn"), nil
 	}
-	return b.bring(ctx, tx, m, unborn(m.Kind, m.Path), func(theirs document) (MigrationResult, error) {
+	return b.bring(ctx, tx, m, unborn(ctx, m.Kind, m.Path), func(theirs document) (MigrationResult, error) {
 		if gone.Migrated != "" && strings.EqualFold(gone.UUID, theirs.UUID()) {
 			return conflicting("it was dropped or renamed in Tarn, and has changed at the source"), nil
 		}

@@ -74,7 +74,7 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 func findSettings(ctx context.Context, get getter) (store.Row, settingsBody, error) {
 	entry, err := get(ctx, settingsKey)
 	if entry == nil {
-		return newRow(settingsKey, kindSettings), settingsBody{}, err
+		return newRow(ctx, settingsKey, kindSettings), settingsBody{}, err
 	}
 	body, err := ledger.Decode[settingsBody](entry)
 	if err != nil {

@@ -148,7 +148,7 @@ func (b *Branch) AddVersion(ctx context.Context, path Path, draft VersionDraft) 
 	return b.writeVersion(ctx, "Add a version to", path, func(tx *ledger.Tx, model *ledger.Entry, state *modelState) (ModelVersion, error) {
 		number := state.Next
 		state.Next++
-		return state.put(tx, newRow(versionKey(model.ID, number), kindVersion), number, versionBody{}, draft)
+		return state.put(tx, newRow(ctx, versionKey(model.ID, number), kindVersion), number, versionBody{}, draft)
 	})
 }
 

@@ -40,7 +40,7 @@ func (b *Branch) AddNamespace(ctx context.Context, path Path, properties map[str
 		if err := b.checkProperties(nil, properties); err != nil {
 			return none, err
 		}
-		row := newRow(path.key(), Namespace)
+		row := newRow(ctx, path.key(), Namespace)
 		return newNamespace{ID: row.ID, path: path}, tx.Put(row, namespaceBody{Properties: properties}, nil)
 	})
 	if made.Revised != nil {

@@ -101,8 +101,8 @@ func (b *Branch) current(ctx context.Context, tx *ledger.Tx, kind Kind, path Pat
 }
 
 // unborn stands for a table or a view before its first commit.
-func unborn(kind Kind, path Path) *current {
-	return &current{row: newRow(path.key(), kind), body: &pointer{}}
+func unborn(ctx context.Context, kind Kind, path Path) *current {
+	return &current{row: newRow(ctx, path.key(), kind), body: &pointer{}}
 }
 
 // advance writes doc to a new file, as the clean-up mode has it, and points base's entry at it.

@@ -246,7 +246,7 @@ func TestUncheckedPointersAreNeverTouched(t *testing.T) {
 	// The location is a real table's, so a read or a purge would succeed.
 	store := func() {
 		must(t, change(n.ctx, n.Branch, "", nil, func(tx *ledger.Tx) error {
-			return tx.Put(newRow(orders.key(), Table), pointer{File: file{Location: sound.Location}}, nil)
+			return tx.Put(newRow(t.Context(), orders.key(), Table), pointer{File: file{Location: sound.Location}}, nil)
 		}))
 	}
 	store()

@@ -93,7 +93,7 @@ func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, s
 		if err != nil {
 			return done, err
 		}
-		kind, row := like.Kind, newRow(refKey(name), like.Kind)
+		kind, row := like.Kind, newRow(ctx, refKey(name), like.Kind)
 		row.Body = like.Body
 		done.Ref = c.describe(name, kind, p)
 		event := refEvent{Action: action, Ref: name, Kind: kind, New: commitID(p)}

@@ -127,7 +127,7 @@ func registerOver(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, over
 	case err != nil:
 		return nil, err
 	case taken == nil:
-		return unborn(kind, path), nil
+		return unborn(ctx, kind, path), nil
 	case !overwrite || taken.Kind != kind:
 		return nil, nameTaken(taken, kind, path)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -35,23 +36,35 @@ func (s *Service) Branch(ctx context.Context, name Name) (*Branch, error) {
 	return s.At(ctx, name, Revision{})
 }
 
-// lineHint keys the lines that the last request to a ref read. The next is likely
-// to read the same, so it asks for their heads in one query and not in three.
+// lineHint keys the lines that the last request to a ref, or of a principal, read. The next
+// is likely to read the same, so it asks for their heads in one query and not in three.
 type lineHint struct {
-	catalog Name
-	ref     string
+	catalog   Name
+	ref       string
+	principal string
+}
+
+func (s *Service) prefetch(ctx context.Context, hint lineHint) error {
+	if s.exclusive {
+		return nil
+	}
+	if lines, ok := s.hints.GetIfPresent(hint); ok {
+		return s.ledger.Prefetch(ctx, lines[:]...)
+	}
+	return nil
+}
+
+func (s *Service) remember(hint lineHint, lines [3]store.LineID) {
+	if known, _ := s.hints.GetIfPresent(hint); known != lines {
+		s.hints.Set(hint, lines)
+	}
 }
 
 // At returns a catalog at a revision.
 func (s *Service) At(ctx context.Context, name Name, rev Revision) (*Branch, error) {
-	var lines [3]store.LineID
-	if !s.exclusive {
-		if known, ok := s.hints.GetIfPresent(lineHint{name, rev.Ref}); ok {
-			lines = known
-			if err := s.ledger.Prefetch(ctx, lines[:]...); err != nil {
-				return nil, err
-			}
-		}
+	hint := lineHint{catalog: name, ref: rev.Ref}
+	if err := s.prefetch(ctx, hint); err != nil {
+		return nil, err
 	}
 	c, err := s.Catalog(ctx, name)
 	if err != nil {
@@ -59,8 +72,10 @@ func (s *Service) At(ctx context.Context, name Name, rev Revision) (*Branch, err
 	}
 	b, err := c.At(ctx, rev)
 	if err == nil && !s.exclusive {
-		if now := [...]store.LineID{store.Root, c.control, max(b.line, store.Root)}; now != lines {
-			s.hints.Set(lineHint{name, rev.Ref}, now)
+		lines := [...]store.LineID{store.Root, c.control, max(b.line, store.Root)}
+		s.remember(hint, lines)
+		if id := auth.From(ctx); id != nil {
+			s.remember(lineHint{principal: id.Name}, lines)
 		}
 	}
 	return b, err

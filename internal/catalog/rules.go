@@ -158,7 +158,7 @@ func (c Catalog) editRules(ctx context.Context, verb, name string, edit func(rul
 		if err != nil {
 			return none, err
 		} else if entry == nil {
-			entry = &ledger.Entry{Row: newRow(rulesKey, kindRules)}
+			entry = &ledger.Entry{Row: newRow(ctx, rulesKey, kindRules)}
 		}
 		at, found := slices.BinarySearchFunc(body.Rules, name, func(r Rule, name string) int { return strings.Compare(r.Name, name) })
 		rules, err := edit(slices.Clone(body.Rules), at, found)

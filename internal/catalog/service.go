@@ -11,9 +11,11 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/cluster"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -31,6 +33,8 @@ type Options struct {
 	Reserved []string
 	// S3 serves the prefixes that are on S3. It is nil if there are none.
 	S3 *warehouse.S3
+	// Auth says that callers sign in, so that a call without an identity may do nothing.
+	Auth bool
 	// Node is what this node tells the others about itself.
 	Node   cluster.Identity
 	Ledger ledger.Options
@@ -45,6 +49,9 @@ type Service struct {
 	metadata  *metadataCache
 	areas     sync.Map // a catalog's warehouse to its *warehouse.Area
 	hints     *otter.Cache[lineHint, [3]store.LineID]
+	accounts  *otter.Cache[accountKey, *Account]
+	holdings  *otter.Cache[string, *holding] // by the id of the grantee's row
+	accesses  *otter.Cache[accessKey, *access]
 	janitor   janitor
 	member    *cluster.Member
 
@@ -59,6 +66,7 @@ type Service struct {
 
 // Open starts a service. On an empty store it makes the default metalake and catalog.
 func Open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
+	ctx = auth.With(ctx, auth.System)
 	svc, err := open(ctx, s, opts)
 	if err != nil {
 		return nil, err
@@ -87,7 +95,14 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	opts.Ledger.Node, opts.Ledger.Terms = opts.Node.Name, newTerms
 	svc := &Service{opts: opts, exclusive: s.Exclusive(), ledger: ledger.New(s, opts.Ledger), metadata: newMetadataCache(), stop: func() {}}
 	svc.hints = otter.Must(&otter.Options[lineHint, [3]store.LineID]{MaximumSize: 10_000})
+	svc.accounts = otter.Must(&otter.Options[accountKey, *Account]{MaximumSize: 10_000})
+	svc.accesses = otter.Must(&otter.Options[accessKey, *access]{MaximumSize: 10_000})
+	svc.holdings = otter.Must(&otter.Options[string, *holding]{
+		MaximumWeight: 1_000_000,
+		Weigher:       func(_ string, h *holding) uint32 { return uint32(1 + len(h.grants)) },
+	})
 	svc.janitor = janitor{svc}
+	opts.Node.MaxStalenessMS = (opts.Ledger.MaxStaleness + time.Millisecond - 1).Milliseconds()
 	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)
 	_, err := svc.area(opts.Warehouse)
 	if err == nil {
@@ -122,7 +137,12 @@ func (s *Service) Begin(ctx context.Context, mayWrite bool) context.Context {
 }
 
 // Nodes lists the nodes that use the store, or lately did.
-func (s *Service) Nodes(ctx context.Context) ([]cluster.Node, error) { return s.member.Nodes(ctx) }
+func (s *Service) Nodes(ctx context.Context) ([]cluster.Node, error) {
+	if err := s.needAdmin(ctx); err != nil {
+		return nil, err
+	}
+	return s.member.Nodes(ctx)
+}
 
 // Drain tells the other nodes that this one is about to stop.
 func (s *Service) Drain() { s.member.Drain() }

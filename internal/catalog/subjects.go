@@ -90,7 +90,7 @@ func (s seen) Field(ctx context.Context, name string) (any, error) {
 		return s.catalog(ctx)
 	case "owner":
 		marks, err := s.marksOf(ctx, s.entry.ID)
-		return marks.Owner.orCreator(s.entry.Row).Name, err
+		return marks.Owner.orCreator(s.entry.Row).shown().Name, err
 	case "labels":
 		return s.labelsByName(ctx)
 	}

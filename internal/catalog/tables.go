@@ -36,7 +36,7 @@ func (b *Branch) CreateTable(ctx context.Context, path Path, def TableDefinition
 		if err := reserve(ctx, tx, Table, path); err != nil {
 			return version{}, err
 		}
-		base := unborn(Table, path)
+		base := unborn(ctx, Table, path)
 		table, err := b.newTable(ctx, tx, path, base.row.ID, def)
 		if err != nil {
 			return version{}, err

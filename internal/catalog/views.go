@@ -23,7 +23,7 @@ func (b *Branch) CreateView(ctx context.Context, path Path, def ViewDefinition) 
 		if err := reserve(ctx, tx, View, path); err != nil {
 			return version{}, err
 		}
-		base, location := unborn(View, path), def.Location
+		base, location := unborn(ctx, View, path), def.Location
 		if location == "" {
 			if location, err = b.defaultLocation(ctx, tx, path, base.row.ID); err != nil {
 				return version{}, err

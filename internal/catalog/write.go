@@ -67,7 +67,7 @@ func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, decide
 					return ledger.Result{}, err
 				}
 			}
-			req.Line, req.Unprotected, req.Author = b.line, !b.protected, anonymous
+			req.Line, req.Unprotected, req.Author = b.line, !b.protected, actor(ctx).Name
 			result, err := b.svc.ledger.Update(ctx, req, attempt)
 			if stale = errors.Is(err, ledger.ErrLineChanged); !stale {
 				return result, err

@@ -35,6 +35,8 @@ type Identity struct {
 	Version string `json:"version"`
 	Reads   string `json:"reads"`
 	Locks   string `json:"locks"`
+	// MaxStalenessMS is how long its reads may lag, and so how long a revocation waits before it answers.
+	MaxStalenessMS int64 `json:"max-staleness-ms,omitzero"`
 }
 
 // State says whether a node is of use to clients.

@@ -42,6 +42,10 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrNoEntry:      {Code: http.StatusNotFound, Type: "NoSuchEntryException"},
 	catalog.ErrNoRule:       {Code: http.StatusNotFound, Type: "NoSuchRuleException"},
 	catalog.ErrNoRun:        {Code: http.StatusNotFound, Type: "NoSuchRunException"},
+	catalog.ErrNoPrincipal:  {Code: http.StatusNotFound, Type: "NoSuchPrincipalException"},
+	catalog.ErrNoGroup:      {Code: http.StatusNotFound, Type: "NoSuchGroupException"},
+	catalog.ErrNoRole:       {Code: http.StatusNotFound, Type: "NoSuchRoleException"},
+	catalog.ErrForbidden:    {Code: http.StatusForbidden, Type: "ForbiddenException"},
 	catalog.ErrRule:         {Code: http.StatusForbidden, Type: "RuleViolationException"},
 
 	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "MetalakeDisabledException"},

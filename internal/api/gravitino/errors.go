@@ -73,6 +73,9 @@ var exceptions = map[catalog.Refusal]exception{
 	catalog.ErrNoModel:          missing("Model"),
 	catalog.ErrNoVersion:        missing(nounVersion),
 	catalog.ErrNoLabel:          missing("Tag"),
+	catalog.ErrNoPrincipal:      missing("User"),
+	catalog.ErrNoGroup:          missing("Group"),
+	catalog.ErrNoRole:           missing("Role"),
 	catalog.ErrNoEntry:          missing(nounObject),
 	catalog.ErrNoFile:           {http.StatusNotFound, codeNotFound, "NotFound"},
 	catalog.ErrExists:           {http.StatusConflict, codeExists, "*AlreadyExists"},
@@ -81,6 +84,7 @@ var exceptions = map[catalog.Refusal]exception{
 	catalog.ErrMetalakeDisabled: {http.StatusConflict, codeNotInUse, "MetalakeNotInUse"},
 	catalog.ErrCatalogDisabled:  {http.StatusConflict, codeNotInUse, "CatalogNotInUse"},
 	catalog.ErrConflict:         {http.StatusConflict, codeConflict, "OptimisticLock"},
+	catalog.ErrForbidden:        {http.StatusForbidden, codeForbidden, "Forbidden"},
 	catalog.ErrRule:             {http.StatusForbidden, codeForbidden, "Forbidden"},
 	catalog.ErrUnsupported:      {http.StatusMethodNotAllowed, codeUnsupported, "UnsupportedOperation"},
 }

@@ -30,6 +30,7 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrUnsupported:      {Code: http.StatusBadRequest, Type: "UnsupportedOperationException"},
 	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "MetalakeDisabledException"},
 	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "CatalogDisabledException"},
+	catalog.ErrForbidden:        {Code: http.StatusForbidden, Type: "ForbiddenException"},
 	catalog.ErrRule:             {Code: http.StatusForbidden, Type: "RuleViolationException"},
 	catalog.ErrSnapshotHeld:     {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
 	catalog.ErrKeyReused:        {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},

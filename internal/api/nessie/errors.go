@@ -91,6 +91,7 @@ var refusals = map[catalog.Refusal]apiError{
 	catalog.ErrRefExists:        {Status: http.StatusConflict, Code: codeRefExists},
 	catalog.ErrExists:           {Status: http.StatusConflict, Code: codeNamespaceExists},
 	catalog.ErrMetalakeDisabled: {Status: http.StatusForbidden, Code: "FORBIDDEN"},
+	catalog.ErrForbidden:        {Status: http.StatusForbidden, Code: "FORBIDDEN"},
 	catalog.ErrRule:             {Status: http.StatusForbidden, Code: "FORBIDDEN"},
 	catalog.ErrCatalogDisabled:  {Status: http.StatusForbidden, Code: "FORBIDDEN"},
 	catalog.ErrNotEmpty:         {Status: http.StatusConflict, Code: codeNotEmpty},
