@@ -18,6 +18,11 @@ type FileDamage struct {
 	Problem     string
 	InManifests bool // the metadata file itself is sound
 
+	// Outage is set if the object store gives no answer, which says nothing of any file.
+	Outage error
+
+	// ofStore says that the object store failed, in that way or another.
+	ofStore bool
 	// unreachable says that the fault may be this machine's, and not the file's.
 	unreachable bool
 	// unchanged says that the file is the one that was committed, which a later release may have accepted.
@@ -73,7 +78,11 @@ func checkManifestList(ctx context.Context, area *warehouse.Area, location strin
 func fileDamage(ctx context.Context, area *warehouse.Area, what, location string, err error) *FileDamage {
 	damage := &FileDamage{Problem: fmt.Sprintf("its %s %s cannot be read: %v", what, location, err)}
 	_, ofDisk := errors.AsType[*fs.PathError](err)
-	switch {
+	switch failure, ofStore := errors.AsType[*warehouse.StoreError](err); {
+	case ofStore:
+		if damage.ofStore, damage.unreachable = true, true; failure.Outage() {
+			damage.Outage = err
+		}
 	case errors.Is(err, fs.ErrNotExist):
 		damage.Problem = fmt.Sprintf("its %s %s does not exist", what, location)
 		dir, err := area.ResolveDir(parentDir(location))
@@ -83,7 +92,7 @@ func fileDamage(ctx context.Context, area *warehouse.Area, what, location string
 	case errors.Is(err, ErrDamaged):
 		damage.unchanged = true
 	default:
-		damage.unreachable = ofDisk || errors.Is(err, ErrStorage) || ctx.Err() != nil || errors.Is(err, warehouse.ErrRefused)
+		damage.unreachable = ofDisk || ctx.Err() != nil || errors.Is(err, warehouse.ErrRefused)
 	}
 	return damage
 }
@@ -115,20 +124,27 @@ func (d *Doctor) RestoreFile(ctx context.Context, site Site, row store.Row) (Rem
 	case damage == nil:
 		return Remedy{}, errMovedOn
 	case damage.unreachable:
-		return Remedy{Cannot: "the file may be sound, and out of this command's reach: check the mounts, the permissions, --warehouse and --allow-location. " +
+		return Remedy{Cannot: "the file may be sound, and out of this command's reach: check the mounts, the permissions, --warehouse, --allow-location and --s3-endpoint. " +
 			"If it is lost, restore it from a backup or drop the " + string(row.Kind)}, nil
 	case damage.unchanged:
 		return Remedy{Cannot: "the file matches its checksum, so another release has accepted it: check with the newest release that has served this store"}, nil
 	case damage.inPast:
 		return Remedy{Cannot: "the current snapshot is sound, and going back would undo it: restore the file from a backup, or expire its snapshot"}, nil
 	}
+	var unknown *FileDamage
 	remedy, err := d.restore(ctx, site, snapshot, row, func(old store.Row) bool {
 		if !Examine(old).HasFile || uuidOf(&old) != uuidOf(&row) {
 			return false
 		}
 		damage := d.ReadFiles(ctx, site.Home, old)
-		return damage == nil || damage.inPast
+		if damage != nil && damage.ofStore && !damage.inPast {
+			unknown = damage // It may be sound, and going past it would lose its commits.
+		}
+		return damage == nil || damage.inPast || unknown != nil
 	}, "no earlier file of it can be read: restore the file from a backup, register another over it, or drop the "+string(row.Kind))
+	if unknown != nil {
+		return Remedy{Cannot: "an earlier version may be sound, but " + unknown.Problem}, err
+	}
 	if goBack := remedy.Apply; goBack != nil {
 		remedy.Apply = func(ctx context.Context) error {
 			// The file may have been put back since the plan, which changes no row.

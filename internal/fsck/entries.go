@@ -50,6 +50,8 @@ func (c *checker) checkFiles(row store.Row, seen []span) error {
 	damage := c.doctor.ReadFiles(c.ctx, c.views[seen[0].start].site().Home, row)
 	if damage == nil {
 		return nil
+	} else if damage.Outage != nil {
+		return damage.Outage
 	}
 	kind := BadFile
 	if damage.InManifests {

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/warehouse"
@@ -26,12 +28,18 @@ func (r reach) leavesFirst() [][]string {
 	return [][]string{r.data, r.manifests, r.manifestLists, r.statistics, r.metadata}
 }
 
+// readers is how many manifests are read at once. On an object store, most of the time goes in waiting.
+const readers = 8
+
 // walk follows a table's manifests. It fails at the first that it cannot read,
 // unless the cause is of a kind in passOver.
 func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, passOver ...error) (reach, error) {
 	r := reach{manifestLists: table.ManifestLists(), statistics: table.StatisticsFiles(), metadata: table.PreviousFiles()}
 	seen := map[string]bool{}
+	var mu sync.Mutex
 	add := func(to *[]string, location string) {
+		mu.Lock()
+		defer mu.Unlock()
 		if !seen[location] {
 			seen[location] = true
 			*to = append(*to, location)
@@ -41,16 +49,21 @@ func walk(ctx context.Context, area *warehouse.Area, table *iceberg.Table, passO
 		add(&r.manifests, location)
 	}
 	follow := func(sources []string, found *[]string) error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(readers)
 		for _, source := range sources {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			err := readPaths(ctx, area, source, func(location string) { add(found, location) })
-			if err != nil && !slices.ContainsFunc(passOver, func(kind error) bool { return errors.Is(err, kind) }) {
-				return fmt.Errorf("read %s: %w", source, err)
-			}
+			group.Go(func() error {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				err := readPaths(ctx, area, source, func(location string) { add(found, location) })
+				if err != nil && !slices.ContainsFunc(passOver, func(kind error) bool { return errors.Is(err, kind) }) {
+					return fmt.Errorf("read %s: %w", source, err)
+				}
+				return nil
+			})
 		}
-		return nil
+		return group.Wait()
 	}
 	if err := follow(r.manifestLists, &r.manifests); err != nil {
 		return r, err

@@ -15,6 +15,12 @@ import (
 
 const seeLog = "Tarn failed; its log has the cause under this request's id"
 
+// publicError is an object store's failure, whose whole text may name hosts and accounts.
+type publicError interface {
+	error
+	Public() string
+}
+
 // explain says what a client may know of a failure. The errors of a database elsewhere can
 // name its host and user in many ways, so with one only causes known to be harmless are told.
 func (s *Server) explain(err error) string {
@@ -23,6 +29,9 @@ func (s *Server) explain(err error) string {
 	}
 	if fenced, ok := errors.AsType[*store.FormatError](err); ok {
 		return fenced.Error()
+	}
+	if storage, ok := errors.AsType[publicError](err); ok {
+		return storage.Public()
 	}
 	if s.store.Exclusive() {
 		return err.Error()

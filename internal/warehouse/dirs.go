@@ -52,7 +52,7 @@ type File struct {
 	Name     string
 	IsDir    bool
 	Size     int64
-	Modified time.Time // zero for a directory on S3
+	Modified time.Time // the start of 1970 for a directory on S3
 }
 
 func describeFile(info fs.FileInfo) File {

@@ -88,7 +88,8 @@ func Prefix(setting string) (string, error) {
 		return location, err
 	}
 	location := setting
-	if !strings.HasPrefix(setting, "file:") && !strings.Contains(setting, "://") {
+	// With a slash too few, s3:/bucket would be a directory named "s3:".
+	if scheme, _, found := strings.Cut(setting, ":"); !strings.Contains(setting, "://") && (!found || scheme != "file" && !OnS3(scheme+"://")) {
 		abs, err := filepath.Abs(setting)
 		if err != nil {
 			return "", err

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -58,7 +59,7 @@ func decodePage(out *s3.ListObjectsV2Output, prefix string) (page []File, err er
 		page = append(page, File{Name: aws.ToString(object.Key), Size: aws.ToInt64(object.Size), Modified: aws.ToTime(object.LastModified)})
 	}
 	for _, dir := range out.CommonPrefixes {
-		page = append(page, File{Name: aws.ToString(dir.Prefix), IsDir: true})
+		page = append(page, File{Name: aws.ToString(dir.Prefix), IsDir: true, Modified: time.Unix(0, 0)})
 	}
 	for i := range page {
 		if out.EncodingType == types.EncodingTypeUrl {

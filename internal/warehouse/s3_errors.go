@@ -47,6 +47,9 @@ func (e *StoreError) Public() string {
 	return fmt.Sprintf("%s on %.300s failed: %s", e.action, e.location, e.cause)
 }
 
+// Outage reports that the store gave no answer at all, so that asking it for more would only take time.
+func (e *StoreError) Outage() bool { return e.cause == unreachable || e.cause == errTooSlow.Error() }
+
 func (e *StoreError) Error() string {
 	if e.detail == "" {
 		return e.Public()
