@@ -49,6 +49,11 @@ var (
 	ErrInUse = errors.New("in use")
 	// ErrRuleViolation means that a [Rule] refused the change. Nothing was applied.
 	ErrRuleViolation = errors.New("refused by a rule")
+
+	// ErrUnauthenticated means that the server wants the caller to sign in, or has refused the credentials. Nothing was applied.
+	ErrUnauthenticated = errors.New("not signed in")
+	// ErrForbidden means that the caller lacks a privilege. It does not say that the object exists. Nothing was applied.
+	ErrForbidden = errors.New("access denied")
 )
 
 // Error is a reply from the server that is not a success.
@@ -136,6 +141,10 @@ func kindOf(status int, errorType string, mutation bool) error {
 		return typedKinds[errorType]
 	case errorType == "NamespaceNotEmptyException": // Servers send it with 400 or 409.
 		return ErrNotEmpty
+	case status == http.StatusUnauthorized:
+		return ErrUnauthenticated
+	case status == http.StatusForbidden:
+		return ErrForbidden
 	case status == http.StatusNotFound:
 		// Iceberg's bare NotFoundException is about a file, not a catalog entry.
 		if errorType != "" && errorType != "NotFoundException" {

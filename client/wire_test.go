@@ -56,7 +56,7 @@ func wantKind(t *testing.T, err, want error) {
 	}
 	for _, kind := range []error{
 		client.ErrNotFound, client.ErrUnknownWarehouse, client.ErrAlreadyExists, client.ErrNotEmpty,
-		client.ErrConflict, client.ErrInvalid, client.ErrOutcomeUnknown,
+		client.ErrConflict, client.ErrInvalid, client.ErrOutcomeUnknown, client.ErrForbidden, client.ErrUnauthenticated,
 	} {
 		if is := errors.Is(err, kind); is != errors.Is(want, kind) {
 			t.Errorf("errors.Is(%q, %q) = %t, want kind %v", err, kind, is, want)
@@ -261,7 +261,8 @@ func TestKindsOfReplies(t *testing.T) {
 		{404, icebergError("NotFoundException"), nil, nil},
 		{404, "<html>no such route</html>", nil, nil},
 		{400, icebergError("NamespaceNotEmptyException"), client.ErrNotEmpty, client.ErrNotEmpty},
-		{403, icebergError("ForbiddenException"), nil, nil},
+		{403, icebergError("ForbiddenException"), client.ErrForbidden, client.ErrForbidden},
+		{401, icebergError("NotAuthorizedException"), client.ErrUnauthenticated, client.ErrUnauthenticated},
 		{500, icebergError("CommitStateUnknownException"), nil, client.ErrOutcomeUnknown},
 		{502, "Bad Gateway", nil, client.ErrOutcomeUnknown},
 		{200, `{"metadata":`, nil, client.ErrOutcomeUnknown},

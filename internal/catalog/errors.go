@@ -50,6 +50,8 @@ const (
 	ErrNoPrincipal  Refusal = "no-principal"
 	ErrNoGroup      Refusal = "no-group"
 	ErrNoRole       Refusal = "no-role"
+	ErrNoHolder     Refusal = "no-holder" // of any kind
+	ErrAmbiguous    Refusal = "ambiguous" // holders of several kinds have the name
 
 	ErrMetalakeDisabled Refusal = "metalake-disabled"
 	ErrCatalogDisabled  Refusal = "catalog-disabled"

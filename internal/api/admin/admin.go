@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -34,6 +35,26 @@ var routes = []route{
 	{"list_nodes", "GET", "nodes", listNodes},
 	{"get_upgrade", "GET", "upgrade", getUpgrade},
 	{"finalize_upgrade", "POST", "finalize-upgrade", finalizeUpgrade},
+	{"whoami", "GET", "whoami", whoAmI},
+	{"list_principals", "GET", "principals", listHolders(auth.Principal)},
+	{"get_principal", "GET", "principals/{holder}", getHolder(auth.Principal)},
+	{"create_principal", "POST", "create-principal", createHolder(auth.Principal)},
+	{"drop_principal", "POST", "drop-principal", dropHolder(auth.Principal)},
+	{"list_groups", "GET", "groups", listHolders(auth.Group)},
+	{"get_group", "GET", "groups/{holder}", getHolder(auth.Group)},
+	{"create_group", "POST", "create-group", createHolder(auth.Group)},
+	{"drop_group", "POST", "drop-group", dropHolder(auth.Group)},
+	{"list_roles", "GET", "roles", listHolders(auth.Role)},
+	{"get_role", "GET", "roles/{holder}", getHolder(auth.Role)},
+	{"create_role", "POST", "create-role", createHolder(auth.Role)},
+	{"drop_role", "POST", "drop-role", dropHolder(auth.Role)},
+	{"assign_roles", "POST", "assign-roles", onRoot(assignRoles)},
+	{"unassign_roles", "POST", "unassign-roles", onRoot(unassignRoles)},
+	{"grant", "POST", "grant", onRoot(grant)},
+	{"revoke", "POST", "revoke", onRoot(revoke)},
+	{"list_grants_on", "GET", "grants-on", grantsOn},
+	{"list_grants_to", "GET", "grants-to", grantsTo},
+	{"explain_access", "GET", "access", explainAccess},
 	{"list_metalakes", "GET", "metalakes", listMetalakes},
 	{"get_metalake", "GET", "metalakes/{metalake}", getMetalake},
 	{"create_metalake", "POST", "create-metalake", onRoot(createMetalake)},
@@ -116,7 +137,10 @@ func Owns(r *http.Request) bool {
 }
 
 // placeholders has what stands in a pattern for the name that follows each collection.
-var placeholders = map[string]string{"metalakes": "{metalake}", "catalogs": "{catalog}", "refs": "{ref}", "labels": "{label}"}
+var placeholders = map[string]string{
+	"metalakes": "{metalake}", "catalogs": "{catalog}", "refs": "{ref}", "labels": "{label}",
+	"principals": "{holder}", "groups": "{holder}", "roles": "{holder}",
+}
 
 // match returns a request's route, whatever its method, and the names in its path by their placeholders.
 func match(r *http.Request) (*route, map[string]string) {

@@ -45,6 +45,8 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrNoPrincipal:  {Code: http.StatusNotFound, Type: "NoSuchPrincipalException"},
 	catalog.ErrNoGroup:      {Code: http.StatusNotFound, Type: "NoSuchGroupException"},
 	catalog.ErrNoRole:       {Code: http.StatusNotFound, Type: "NoSuchRoleException"},
+	catalog.ErrNoHolder:     {Code: http.StatusNotFound, Type: "NoSuchHolderException"},
+	catalog.ErrAmbiguous:    {Code: http.StatusBadRequest, Type: "AmbiguousNameException"},
 	catalog.ErrForbidden:    {Code: http.StatusForbidden, Type: "ForbiddenException"},
 	catalog.ErrRule:         {Code: http.StatusForbidden, Type: "RuleViolationException"},
 

@@ -32,8 +32,10 @@ type request struct {
 	body    []byte
 }
 
-func (q *request) catalogName() catalog.Name {
-	if name := q.names["{catalog}"]; name != defaultCatalog {
+func (q *request) catalogName() catalog.Name { return parseCatalog(q.names["{catalog}"]) }
+
+func parseCatalog(name string) catalog.Name {
+	if name != defaultCatalog {
 		return catalog.ParseName(name)
 	}
 	return catalog.ParseName("")
