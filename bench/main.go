@@ -25,7 +25,7 @@ const (
 	clients      = 16
 )
 
-var allParts = []string{"loads", "engine", "commits", "branches", "search", "bulk", "stores"}
+var allParts = []string{"loads", "engine", "commits", "s3", "branches", "search", "bulk", "stores"}
 
 // bench is one run's settings and servers.
 type bench struct {
@@ -74,6 +74,7 @@ func run() (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
+	defer harness.RemoveBinary()
 
 	var rows []row
 	if b.wants("loads") || b.wants("engine") || b.wants("commits") {
@@ -84,7 +85,7 @@ func run() (err error) {
 	for _, part := range []struct {
 		name    string
 		measure func() ([]row, error)
-	}{{"branches", b.branches}, {"search", b.search}, {"bulk", b.bulk}, {"stores", b.stores}} {
+	}{{"s3", b.s3}, {"branches", b.branches}, {"search", b.search}, {"bulk", b.bulk}, {"stores", b.stores}} {
 		if b.wants(part.name) {
 			more, err := part.measure()
 			if err != nil {
@@ -101,7 +102,6 @@ func (b *bench) wants(part string) bool { return slices.Contains(b.parts, part) 
 
 // onServer runs the parts that need a tarn process.
 func (b *bench) onServer() (rows []row, err error) {
-	defer harness.RemoveBinary()
 	if b.tarn, err = harness.Start(harness.Options{Data: filepath.Join(b.dir, "data"), Log: filepath.Join(b.dir, "tarn.log")}); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,6 @@ type usage struct {
 
 // stores runs the real fsck and export on a store, and on one a tenth of its size.
 func (b *bench) stores() (rows []row, err error) {
-	defer harness.RemoveBinary()
 	tarn, err := harness.Binary()
 	if err != nil {
 		return nil, err

@@ -53,9 +53,14 @@ func NewBucket(t testing.TB) *Bucket {
 	t.Helper()
 	s := Shared(t)
 	b := &Bucket{Server: s, Name: fmt.Sprintf("bucket-%d", buckets.Add(1)), t: t, client: s.Client(s.Keys)}
-	_, err := b.client.CreateBucket(context.Background(), &s3.CreateBucketInput{Bucket: &b.Name})
-	must(t, err)
+	must(t, s.MakeBucket(b.Name))
 	return b
+}
+
+// MakeBucket is for programs that are not tests.
+func (s *Server) MakeBucket(name string) error {
+	_, err := s.Client(s.Keys).CreateBucket(context.Background(), &s3.CreateBucketInput{Bucket: &name})
+	return err
 }
 
 // URL returns the s3:// location of key.
