@@ -68,31 +68,15 @@ func (c Catalog) open(ctx context.Context, kind Kind, f file) (document, error) 
 	if c.svc.opts.Ledger.Metrics.MetadataCache.Count(ok); ok {
 		err = cached.path.Glance()
 	} else {
-		cached, err = c.readOnce(ctx, kind, f)
+		// Requests share one read. If the one that makes it ends, the cache has another take over.
+		cached, err = c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(ctx context.Context, _ file) (*cachedFile, error) {
+			return c.read(ctx, kind, f)
+		}))
 	}
 	if err != nil {
 		return nil, readError(f.Location, err)
 	}
 	return cached.doc, nil
-}
-
-var errAbandoned = errors.New("the request that was reading the file has ended")
-
-// readOnce shares one read among the requests that want a file. If the one that makes it ends, another takes over.
-func (c Catalog) readOnce(ctx context.Context, kind Kind, f file) (*cachedFile, error) {
-	for ctx.Err() == nil {
-		cached, err := c.svc.metadata.Get(ctx, f, otter.LoaderFunc[file, *cachedFile](func(context.Context, file) (*cachedFile, error) {
-			cached, err := c.read(ctx, kind, f)
-			if err != nil && ctx.Err() != nil {
-				err = errAbandoned
-			}
-			return cached, err
-		}))
-		if !errors.Is(err, errAbandoned) {
-			return cached, err
-		}
-	}
-	return nil, context.Cause(ctx)
 }
 
 func (c Catalog) read(ctx context.Context, kind Kind, f file) (*cachedFile, error) {

@@ -54,7 +54,7 @@ func TestS3ReadOutlivesTheRequestThatBeganIt(t *testing.T) {
 	load := func(ctx context.Context) error { return errOf(n.Load(ctx, Table, orders, AllSnapshots)) }
 	leave, second := c.hangNext(load), make(chan error, 1)
 	go func() { second <- load(n.ctx) }()
-	sharing, stacks := regexp.MustCompile(`WaitGroup\)\.Wait(.+\n)+?.*readOnce`), make([]byte, 16<<20)
+	sharing, stacks := regexp.MustCompile(`otter.*\.wait(.+\n)+?.*Catalog\.open`), make([]byte, 16<<20)
 	c.await("the second load to share the read", func() bool { return sharing.Match(stacks[:runtime.Stack(stacks, true)]) })
 	wantErr(t, leave(), context.Canceled)
 	must(t, <-second)

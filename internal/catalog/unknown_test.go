@@ -54,7 +54,7 @@ func (n *node) keeps(line store.LineID, key store.Key, within string, rewrites .
 
 func (n *node) plant(line store.LineID, key store.Key, claims ...string) {
 	n.t.Helper()
-	n.asNewer(line, func(tx *ledger.Tx) error { return tx.Put(newRow(ctx, key, "gadget"), struct{}{}, claims) })
+	n.asNewer(line, func(tx *ledger.Tx) error { return tx.Put(newRow(n.ctx, key, "gadget"), struct{}{}, claims) })
 }
 
 func comment(e *Editable) error {
