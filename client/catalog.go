@@ -31,6 +31,12 @@ type CatalogInfo struct {
 	Horizon string `json:"horizon,omitempty"`
 	// UncheckedPointers lets Nessie's clients store metadata locations that fail Tarn's checks.
 	UncheckedPointers bool `json:"unchecked-pointers"`
+
+	StorageAccess StorageAccess `json:"storage-access"`
+	// STSRole is the role whose sessions clients get, or that signs their requests.
+	STSRole string `json:"sts-role,omitempty"`
+	// StorageDelete lets those delete files even in [CleanupByTarn].
+	StorageDelete bool `json:"storage-delete"`
 }
 
 func (i *CatalogInfo) check() error {

@@ -29,9 +29,13 @@ type settingsBody struct {
 	UncheckedPointers bool `json:"unchecked-pointers"`
 	// After a switch back to CleanupByEngines, SwitchLine is the default branch's new line, and
 	// SwitchCommit its head at the time. That is the one commit of an older line that is not below the horizon.
-	SwitchLine   store.LineID   `json:"switch-line,omitzero"`
-	SwitchCommit storedPoint    `json:"switch-commit,omitzero"`
-	Unknown      jsontext.Value `json:",embed"`
+	SwitchLine   store.LineID `json:"switch-line,omitzero"`
+	SwitchCommit storedPoint  `json:"switch-commit,omitzero"`
+	// These are the StorageSettings. StorageAccess is empty until it is chosen.
+	StorageAccess StorageAccess  `json:"storage-access,omitzero"`
+	STSRole       string         `json:"sts-role,omitzero"`
+	StorageDelete bool           `json:"storage-delete,omitzero"`
+	Unknown       jsontext.Value `json:",embed"`
 }
 
 // Status is a catalog's settings and state.
@@ -44,6 +48,7 @@ type Status struct {
 	Horizon string
 	// UncheckedPointers lets Nessie's clients store metadata locations that fail Tarn's checks.
 	UncheckedPointers bool
+	Storage           StorageSettings
 }
 
 // Status returns the catalog's settings and state.
@@ -64,7 +69,7 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 	if horizon.Line < settings.SwitchLine {
 		horizon = settings.SwitchCommit.point()
 	}
-	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers}
+	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers, settings.storage()}
 	if main.Protected {
 		status.Cleanup = CleanupByTarn
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/telemetry"
 	"github.com/tarncatalog/tarn/internal/warehouse"
+	"github.com/tarncatalog/tarn/internal/warehouse/delegate"
 )
 
 // Options configures a Service.
@@ -52,6 +53,7 @@ type Service struct {
 	accounts  *otter.Cache[accountKey, *Account]
 	holdings  *otter.Cache[string, *holding] // by the id of the grantee's row
 	accesses  *otter.Cache[accessKey, *access]
+	delegate  *delegate.Delegate // nil without S3
 	janitor   janitor
 	member    *cluster.Member
 
@@ -101,6 +103,9 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 		MaximumWeight: 1_000_000,
 		Weigher:       func(_ string, h *holding) uint32 { return uint32(1 + len(h.grants)) },
 	})
+	if opts.S3 != nil {
+		svc.delegate = delegate.New(opts.S3)
+	}
 	svc.janitor = janitor{svc}
 	opts.Node.MaxStalenessMS = (opts.Ledger.MaxStaleness + time.Millisecond - 1).Milliseconds()
 	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)

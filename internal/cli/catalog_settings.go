@@ -10,25 +10,37 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
+const oneSetting = "give either --cleanup, or --unchecked-pointers, or storage settings, or properties and --comment"
+
 func newSetCatalogCommand(g *globals) *cobra.Command {
 	var cleanup, pointers string
 	var about aboutFlags
+	var storage storageFlags
 	set := &cobra.Command{
 		Use:     "set [CATALOG] [KEY=VALUE]...",
 		Short:   "Change a catalog's properties and comment, or one of its settings",
-		Example: "  tarn catalog set --cleanup engines\n  tarn catalog set acme.files team=data --comment 'Raw files'",
+		Example: "  tarn catalog set --cleanup engines\n  tarn catalog set --sts-role arn:aws:iam::123456789012:role/lake\n  tarn catalog set acme.files team=data --comment 'Raw files'",
 		RunE: g.onCatalog(func(ctx context.Context, s *session, args []string) error {
 			edit, err := about.edit(args)
 			if err != nil {
 				return err
 			}
-			if err := setCatalog(ctx, s, client.CleanupMode(cleanup), pointers, edit); err != nil {
+			switch {
+			case !storage.given():
+				err = setCatalog(ctx, s, client.CleanupMode(cleanup), pointers, edit)
+			case cleanup != "" || pointers != "" || edit.Comment != nil || len(edit.Set) > 0:
+				err = usagef(oneSetting)
+			default:
+				err = storage.apply(ctx, s)
+			}
+			if err != nil {
 				return err
 			}
 			return showChangedCatalog(ctx, s)
 		}),
 	}
 	about.add(set)
+	storage.add(set)
 	set.Flags().StringVar(&cleanup, "cleanup", "", "say `WHO` may delete old files: tarn, or engines, which ends all going back to earlier commits")
 	set.Flags().StringVar(&pointers, "unchecked-pointers", "", "say `WHETHER` Nessie's clients may store locations that fail Tarn's checks: accept or refuse")
 	_ = set.RegisterFlagCompletionFunc("cleanup", cobra.FixedCompletions([]string{"engines", "tarn"}, cobra.ShellCompDirectiveNoFileComp))
@@ -56,7 +68,7 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 	if info.UncheckedPointers {
 		pointers = "accept"
 	}
-	s.describe([][]string{
+	s.describe(append([][]string{
 		{"Catalog:", info.Name},
 		{"Type:", string(info.Type)},
 		{"State:", state(info.Disabled)},
@@ -65,7 +77,7 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 		{"Clean-up:", string(info.Cleanup)},
 		{"Horizon:", cmp.Or(short(info.Horizon), "none")},
 		{"Unchecked pointers:", pointers},
-	}, info.About, info.Times)
+	}, storageRows(info)...), info.About, info.Times)
 	return nil
 }
 
@@ -76,7 +88,7 @@ func setCatalog(ctx context.Context, s *session, mode client.CleanupMode, pointe
 		_, err := s.client.AlterCatalog(ctx, cmp.Or(s.catalog, defaultCatalog), edit)
 		return err
 	case edited, (mode == "") == (pointers == ""): // Each is a transaction of its own.
-		return usagef("give either --cleanup, or --unchecked-pointers, or properties and --comment")
+		return usagef(oneSetting)
 	case pointers == "accept", pointers == "refuse":
 		return s.client.SetUncheckedPointers(ctx, pointers == "accept")
 	case pointers != "":

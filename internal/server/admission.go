@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
@@ -52,7 +53,7 @@ type admission struct{ reads, writes, bytes quota }
 func (a *admission) serve(to api, w http.ResponseWriter, r *http.Request) (operation string, admitted bool, err error) {
 	bodiless := r.Method == http.MethodGet || r.Method == http.MethodHead
 	places, full := &a.writes, errTooManyWrites
-	if bodiless || nessie.Reads(r) {
+	if bodiless || nessie.Reads(r) || icebergrest.Reads(r) {
 		places, full = &a.reads, errTooManyReads
 	}
 	if !places.take(1) {

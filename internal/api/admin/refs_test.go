@@ -51,7 +51,7 @@ func TestRefs(t *testing.T) {
 func TestSettings(t *testing.T) {
 	a := start(t)
 	want := `{"name":"default.lake","type":"relational","location":%q,"disabled":false,"properties":{},"created":"` + a.get(status).member("created") +
-		`","default-branch":"main","cleanup":%q,"unchecked-pointers":%t}`
+		`","default-branch":"main","cleanup":%q,"unchecked-pointers":%t,"storage-access":"off","storage-delete":false}`
 	same(t, a.get(status).body, fmt.Sprintf(want, a.Warehouse, "engines", false))
 	a.post("configure", `{"cleanup":"tarn"}`).want(204)
 	a.post("configure", `{"unchecked-pointers":true}`).want(204)

@@ -12,11 +12,14 @@ func getCatalog(q *request) error {
 	}
 	return q.send(struct {
 		catalogReply
-		DefaultBranch     string              `json:"default-branch"`
-		Cleanup           catalog.CleanupMode `json:"cleanup"`
-		Horizon           string              `json:"horizon,omitzero"`
-		UncheckedPointers bool                `json:"unchecked-pointers"`
-	}{catalogOf(info), s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers})
+		DefaultBranch     string                `json:"default-branch"`
+		Cleanup           catalog.CleanupMode   `json:"cleanup"`
+		Horizon           string                `json:"horizon,omitzero"`
+		UncheckedPointers bool                  `json:"unchecked-pointers"`
+		StorageAccess     catalog.StorageAccess `json:"storage-access"`
+		STSRole           string                `json:"sts-role,omitzero"`
+		StorageDelete     bool                  `json:"storage-delete"`
+	}{catalogOf(info), s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers, s.Storage.Access, s.Storage.Role, s.Storage.Delete})
 }
 
 func unlessEmpty(commit string) string {
@@ -26,19 +29,27 @@ func unlessEmpty(commit string) string {
 	return commit
 }
 
-// configure takes one setting at a time. Each is a transaction, and a refusal of the second would hide that the first was applied.
+// configure takes one setting at a time, or those for storage together. Each is a
+// transaction, and a refusal of the second would hide that the first was applied.
 func configure(q *request) (err error) {
 	var body struct {
-		Cleanup           *catalog.CleanupMode `json:"cleanup"`
-		UncheckedPointers *bool                `json:"unchecked-pointers"`
-		Author            string               `json:"author"`
+		Cleanup           *catalog.CleanupMode   `json:"cleanup"`
+		UncheckedPointers *bool                  `json:"unchecked-pointers"`
+		StorageAccess     *catalog.StorageAccess `json:"storage-access"`
+		STSRole           *string                `json:"sts-role"`
+		StorageDelete     *bool                  `json:"storage-delete"`
+		Author            string                 `json:"author"`
 	}
 	if err := q.decode(&body); err != nil {
 		return err
 	}
+	storage := catalog.StorageChange{Access: body.StorageAccess, Role: body.STSRole, Delete: body.StorageDelete}
+	forStorage := storage != catalog.StorageChange{}
 	switch q.sign(body.Author, ""); {
-	case (body.Cleanup == nil) == (body.UncheckedPointers == nil):
-		return wire.BadRequest(`Malformed request: give either "cleanup" or "unchecked-pointers"`)
+	case forStorage && body.Cleanup == nil && body.UncheckedPointers == nil:
+		err = q.catalog.SetStorage(q.Context(), storage)
+	case forStorage, (body.Cleanup == nil) == (body.UncheckedPointers == nil):
+		return wire.BadRequest(`Malformed request: give either "cleanup", or "unchecked-pointers", or any of "storage-access", "sts-role" and "storage-delete"`)
 	case body.Cleanup != nil:
 		err = q.catalog.SetCleanup(q.Context(), *body.Cleanup)
 	default:

@@ -114,9 +114,3 @@ func listFiles(q *request) (reply, error) {
 		return map[string]any{"name": f.Name, "isDir": f.IsDir, "size": f.Size, "lastModified": f.Modified.UnixMilli(), "path": listed}
 	})}, err
 }
-
-// getCredentials finds the object, and vends nothing: clients reach its files with their own rights.
-func getCredentials(q *request, o catalog.Object) (reply, error) {
-	_, err := q.branch.Owner(q.ctx, o)
-	return reply{"credentials": []any{}}, err
-}

@@ -110,7 +110,9 @@ func (h *Handler) run(w http.ResponseWriter, media string, q *request) (err erro
 	if err != nil {
 		return err
 	}
-	answer["code"] = 0
+	if answer["code"] = 0; answer["credentials"] != nil {
+		w.Header().Set("Cache-Control", "no-store")
+	}
 	if err = send(w, http.StatusOK, media, answer); q.method != http.MethodGet {
 		return landed(err)
 	}

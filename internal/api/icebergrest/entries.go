@@ -23,12 +23,19 @@ func load(q *request) error {
 		return badRequest("snapshots must be all or refs, not %.30q", value)
 	}
 	m, err := q.branch.Load(q.Context(), q.kind, q.path, which)
-	if err == nil && q.hasTag(m.Tag) {
-		q.setTag(m.Tag)
+	if err != nil {
+		return err
+	}
+	o, err := q.offerFor(q.path, m)
+	if err != nil {
+		return err
+	}
+	if tag := q.heldTag(m.Tag, o); tag != "" {
+		q.setTag(tag)
 		q.w.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	return q.sendMetadata(m, err, withConfig)
+	return q.sendOffer(q.path, m, o, false)
 }
 
 func register(q *request) error {
@@ -48,7 +55,7 @@ func register(q *request) error {
 		return err
 	}
 	m, err := q.branch.Register(q.Context(), q.kind, path, string(*body.Location), body.Overwrite)
-	return q.sendMetadata(m, err, withConfig)
+	return q.sendNew(path, m, err)
 }
 
 func rename(q *request) error {

@@ -74,11 +74,12 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (operation st
 	if err != nil {
 		return rt.name, err
 	}
+	q.prefix = prefix
 	return rt.name, h.run(q, rt, connected, segments)
 }
 
 func (h *Handler) run(q *request, rt *route, w warehouse, segments []string) (err error) {
-	q.kind = rt.kind
+	q.kind, q.readOnly = rt.kind, rt.name == signRequest
 	if q.branch, err = h.catalogs.At(q.Context(), w.name, w.rev); errors.Is(err, catalog.ErrNoRef) {
 		c, failure := h.catalogs.Catalog(q.Context(), w.name)
 		if failure != nil {
@@ -104,6 +105,7 @@ func (h *Handler) run(q *request, rt *route, w warehouse, segments []string) (er
 		q.Request = q.WithContext(ctx)
 	}
 	if namesEntry(segments) {
+		q.spelled = q.path.Name()
 		if err := q.locate(existing(&q.path)); err != nil {
 			return err
 		}

@@ -104,7 +104,8 @@ func (q *request) find(kind catalog.Kind, path catalog.Path) (err error) {
 
 // newName locates the table or view that a body names in the URL's namespace.
 func (q *request) newName(name text) (catalog.Path, error) {
-	path := q.path.Child(string(name))
+	q.spelled = string(name)
+	path := q.path.Child(q.spelled)
 	err := q.locate(created(&path))
 	return path, err
 }

@@ -19,7 +19,9 @@ type named struct {
 func existing(path *catalog.Path) named { return named{path, false} }
 func created(path *catalog.Path) named  { return named{path, true} }
 
-func (q *request) writes() bool { return q.Method == http.MethodPost || q.Method == http.MethodDelete }
+func (q *request) writes() bool {
+	return q.Method == http.MethodPost && !q.readOnly || q.Method == http.MethodDelete
+}
 
 // locate moves the request to the one ref that its names are on, and takes the ref out of each.
 func (q *request) locate(names ...named) error {

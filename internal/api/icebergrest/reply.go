@@ -29,17 +29,15 @@ func (q *request) setTag(tag string) {
 	}
 }
 
-// hasTag reports whether If-None-Match lists tag. Proxies may weaken it.
-func (q *request) hasTag(tag string) bool {
+// listedTags yields those in If-None-Match. Proxies may have weakened them.
+func (q *request) listedTags(yield func(string) bool) {
 	for _, header := range q.Header["If-None-Match"] {
 		for listed := range strings.SplitSeq(header, ",") {
-			listed = strings.TrimPrefix(strings.TrimSpace(listed), "W/")
-			if listed == "*" || strings.Trim(listed, `"`) == tag {
-				return true
+			if !yield(strings.Trim(strings.TrimPrefix(strings.TrimSpace(listed), "W/"), `"`)) {
+				return
 			}
 		}
 	}
-	return false
 }
 
 // Up to this size, copying metadata into one buffer costs less than one more system call.

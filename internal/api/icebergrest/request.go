@@ -18,6 +18,9 @@ type request struct {
 	kind   catalog.Kind // what the route is about
 	path   catalog.Path // the namespace, table or view in the URL, if any
 	body   []byte
+	// prefix and spelled are the URL's prefix and the entry's name as the client gave them, with any ref.
+	prefix, spelled string
+	readOnly        bool // although it is a POST
 	// refused says that branch stands in for a ref that could not be found.
 	refused bool
 }

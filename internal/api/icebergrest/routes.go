@@ -34,6 +34,8 @@ var routes = []route{
 	on("drop_table", "DELETE", "namespaces/{namespace}/tables/{table}", catalog.Table, dropTable),
 	on("report_metrics", "POST", "namespaces/{namespace}/tables/{table}/metrics", catalog.Table, reportMetrics),
 	on("unregister_table", "POST", "namespaces/{namespace}/tables/{table}/unregister", catalog.Table, unregisterTable),
+	on("load_credentials", "GET", "namespaces/{namespace}/tables/{table}/credentials", catalog.Table, loadCredentials),
+	on(signRequest, "POST", "namespaces/{namespace}/tables/{table}/sign", catalog.Table, sign),
 	on("list_tables", "GET", "namespaces/{namespace}/tables", catalog.Table, listEntries),
 	on("create_table", "POST", "namespaces/{namespace}/tables", catalog.Table, createTable),
 	on("register_table", "POST", "namespaces/{namespace}/register", catalog.Table, register),

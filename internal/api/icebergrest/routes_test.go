@@ -53,6 +53,8 @@ func (a *api) tour(name string, escape func(string) string, header ...string) {
 		if kind.plural == "tables" {
 			call("POST", transaction, changes(changeOf(commit("", set("k", "w")), name, name, name)), 204)
 			call("POST", entry+"/metrics", scanReport, 204)
+			call("GET", entry+"/credentials", "", 200, "storage-credentials", "[]")
+			call("POST", entry+"/sign", `{"method":"GET","uri":"http://127.0.0.1/bucket/key"}`, 400, "error.type", "UnsupportedOperationException")
 			call("POST", entry+"/unregister", "", 200, "metadata.properties.k", "w")
 		} else {
 			call("DELETE", entry, "", 204)
@@ -84,7 +86,7 @@ func TestEndpointsAreThoseOfTheSpec(t *testing.T) {
 		t.Skipf("the OpenAPI file is not at %s", spectest.File)
 	}
 	unserved := []string{
-		"getToken", "loadCredentials", "signRequest", "listFunctions", "loadFunction",
+		"getToken", "listFunctions", "loadFunction",
 		"planTableScan", "fetchPlanningResult", "cancelPlanning", "fetchScanTasks",
 	}
 	a := start(t)

@@ -34,7 +34,7 @@ func createTable(q *request) error {
 		Location: body.Location, Properties: body.Properties.plain(),
 		Schema: body.Schema, PartitionSpec: body.PartitionSpec, WriteOrder: body.WriteOrder,
 	})
-	return q.sendMetadata(m, err, withConfig)
+	return q.sendNew(path, m, err)
 }
 
 // changeBody is a commit to a table or a view. On their own routes the URL names

@@ -1,0 +1,202 @@
+package icebergrest
+
+import (
+	"maps"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
+
+// stagedParameter names, in the routes that a staged table is given, a directory that it will have.
+const stagedParameter = "staged"
+
+// minCredentialsLeft is the least life that a 304 leaves a client's credentials.
+// Java may use a table for five minutes more, and wants new ones five minutes before they end.
+const minCredentialsLeft = 15 * time.Minute
+
+// offer is the access to S3 that goes out with a table.
+type offer struct {
+	*catalog.Delegation
+	signs  bool // and so does not vend
+	staged []string
+}
+
+// wanted reads X-Iceberg-Access-Delegation.
+func (q *request) wanted() (credentials, signing bool) {
+	for _, header := range q.Header["X-Iceberg-Access-Delegation"] {
+		for listed := range strings.SplitSeq(header, ",") {
+			listed = strings.ReplaceAll(strings.TrimSpace(listed), "_", "-")
+			credentials = credentials || strings.EqualFold(listed, "vended-credentials")
+			signing = signing || strings.EqualFold(listed, "remote-signing")
+		}
+	}
+	return credentials, signing
+}
+
+// offerFor returns nil unless the client asks for something that the catalog gives: whatever
+// is sent overrides the client's own settings. A refusal is no reason to keep the table back.
+func (q *request) offerFor(path catalog.Path, m catalog.Metadata) (_ *offer, err error) {
+	credentials, signing := q.wanted()
+	if q.kind != catalog.Table || !q.branch.MayDelegate() || !credentials && !signing {
+		return nil, nil
+	}
+	o := &offer{}
+	if m.Location == "" {
+		if o.staged, err = catalog.StagedDirs(m); err != nil {
+			return nil, err
+		}
+	}
+	if o.Delegation, err = q.branch.Delegate(q.Context(), catalog.Table, path, o.staged); isRefusal(err) {
+		q.branch.NoteWithheld(q.Context(), path, err)
+		return nil, nil
+	} else if o.Delegation == nil {
+		return nil, err
+	}
+	if o.signs = !credentials || !o.Vends; o.signs && !signing {
+		return nil, nil
+	}
+	return o, nil
+}
+
+// tag extends a table's. With credentials it is only a stem, which their expiry follows.
+func (o *offer) tag(table string) string {
+	switch {
+	case o == nil:
+		return table
+	case o.signs:
+		return table + "-sign-" + o.Tag()
+	}
+	return table + "-vend-" + o.Tag() + "-"
+}
+
+// heldTag returns the tag in If-None-Match that is as good as a new reply, if any. The
+// expiry is read from the tag, so any node can judge credentials that another has vended.
+func (q *request) heldTag(table string, o *offer) string {
+	tag := o.tag(table)
+	for listed := range q.listedTags {
+		if o == nil || o.signs {
+			if listed == tag || listed == "*" {
+				return tag
+			}
+		} else if expiry, same := strings.CutPrefix(listed, tag); same {
+			if seconds, err := strconv.ParseUint(expiry, 10, 40); err == nil && time.Until(time.Unix(int64(seconds), 0)) >= minCredentialsLeft {
+				return listed
+			}
+		}
+	}
+	return ""
+}
+
+type storageCredential struct {
+	Prefix string            `json:"prefix"`
+	Config map[string]string `json:"config"`
+}
+
+type signingConfig struct {
+	Properties map[string]string `json:"properties"`
+}
+
+// sendOffer is sendMetadata with an offer, which may be nil. If the request has
+// landed, it must not look as if it had failed, so the table goes out in any case.
+func (q *request) sendOffer(path catalog.Path, m catalog.Metadata, o *offer, landed bool) error {
+	if o == nil {
+		return q.sendMetadata(m, nil, withConfig)
+	}
+	var ending struct {
+		Config      map[string]string   `json:"config"`
+		Credentials []storageCredential `json:"storage-credentials,omitzero"`
+		Signing     *signingConfig      `json:"remote-signing-config,omitzero"`
+	}
+	ending.Config = storeConfig(o.Delegation)
+	query, tag := url.Values{stagedParameter: o.staged}.Encode(), o.tag(m.Tag)
+	if o.signs {
+		ending.Config["s3.remote-signing-enabled"] = "true"
+		// Java from 1.12 knows the route. These are for older ones and for PyIceberg, which signs only through fsspec.
+		ending.Config["s3.signer.endpoint"] = q.routeOf(path, "sign", query)
+		ending.Config["s3.signer"], ending.Config["py-io-impl"] = "S3V4RestSigner", "pyiceberg.io.fsspec.FsspecFileIO"
+		if query != "" {
+			ending.Signing = &signingConfig{map[string]string{stagedParameter: query}}
+		}
+	} else {
+		// Without keys, Java turns to this route at once, and so learns why it got none.
+		ending.Config["client.refresh-credentials-endpoint"] = q.routeOf(path, "credentials", query)
+		switch keys, err := o.Credentials(q.Context()); {
+		case err == nil:
+			config := keysConfig(o.Delegation, keys)
+			maps.Copy(ending.Config, config)
+			for _, dir := range o.Dirs() {
+				ending.Credentials = append(ending.Credentials, storageCredential{dir, config})
+			}
+			tag += strconv.FormatInt(keys.Expires.Unix(), 10)
+		case landed || isRefusal(err):
+			q.branch.NoteWithheld(q.Context(), path, err)
+			m.Tag = ""
+		default:
+			return err
+		}
+	}
+	if m.Tag != "" {
+		m.Tag = tag
+	}
+	text, _ := json.Marshal(ending, json.Deterministic(true)) // Its texts have been checked, or escaped.
+	q.forbidStoring()
+	return q.sendMetadata(m, nil, ","+string(text[1:]))
+}
+
+// sendNew answers a create or a register, unless err is set.
+func (q *request) sendNew(path catalog.Path, m catalog.Metadata, err error) error {
+	if err != nil {
+		return err
+	}
+	landed := m.Location != ""
+	o, err := q.offerFor(path, m)
+	if err != nil && !landed {
+		return err
+	} else if err != nil {
+		q.branch.NoteWithheld(q.Context(), path, err)
+	}
+	return q.sendOffer(path, m, o, landed)
+}
+
+func (q *request) forbidStoring() { q.w.Header().Set("Cache-Control", "no-store") }
+
+// routeOf is relative to the client's own URI, so it holds behind any proxy. It names the
+// table as the client did, with any @REVISION.
+func (q *request) routeOf(path catalog.Path, last, query string) string {
+	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+	route := "v1/"
+	if q.prefix != "" {
+		route += escape(q.prefix) + "/"
+	}
+	route += "namespaces/" + escape(strings.Join(path.Parent(), levelSeparator)) + "/tables/" + escape(q.spelled) + "/" + last
+	if query != "" {
+		route += "?" + query
+	}
+	return route
+}
+
+// storeConfig spells each setting in every way that some client needs.
+func storeConfig(s *catalog.Delegation) map[string]string {
+	config := map[string]string{"client.region": s.Region, "s3.region": s.Region}
+	if s.Endpoint != "" {
+		config["s3.endpoint"] = s.Endpoint
+		config["s3.force-virtual-addressing"] = strconv.FormatBool(!s.PathStyle)
+	}
+	if s.Endpoint != "" || s.PathStyle {
+		config["s3.path-style-access"] = strconv.FormatBool(s.PathStyle)
+	}
+	return config
+}
+
+func keysConfig(s *catalog.Delegation, keys catalog.Credentials) map[string]string {
+	config := storeConfig(s)
+	config["s3.access-key-id"], config["s3.secret-access-key"] = keys.AccessKeyID, keys.SecretAccessKey
+	config["s3.session-token"] = keys.SessionToken
+	config["s3.session-token-expires-at-ms"] = strconv.FormatInt(keys.Expires.UnixMilli(), 10)
+	return config
+}
