@@ -17,7 +17,12 @@ from clients.manual import snippet
 from clients.server import jars, serve
 from clients.site import Site
 
+# The clients must find no storage keys of the developer's.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
 os.environ.update(
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
     AWS_EC2_METADATA_DISABLED="true",
     PYSPARK_PYTHON=sys.executable,
     SPARK_LOCAL_IP="127.0.0.1",
@@ -63,15 +68,15 @@ def spark(url, gate, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("spark")
     settings = dict(line.split() for line in snippet("Spark", "properties", url).splitlines())
 
-    (jar,) = jars("clients")
     _, artifact, version = settings.pop("spark.jars.packages").split(":")
-    assert jar.name == f"{artifact}-{version}.jar", "the manual names a jar that is not the one tested"
+    tested = jars("clients")
+    assert f"{artifact}-{version}.jar" in [jar.name for jar in tested], "the manual names an untested jar"
 
     for key, value in list(settings.items()):
         if key.startswith("spark.sql.catalog.lake"):
             settings[key.replace(".lake", ".gated")] = value.replace(url, gate.url)
     settings |= {
-        "spark.driver.extraClassPath": str(jar),
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, tested)),
         # The run is too short for the optimising compiler to pay.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
         "spark.driver.bindAddress": "127.0.0.1",

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,19 +45,25 @@ def run_tarn(url: str, *arguments: str) -> str:
 
 
 @contextmanager
-def serve(directory: Path, allow_locations: Sequence[str] = ()) -> Iterator[str]:
+def serve(
+    directory: Path,
+    allow_locations: Sequence[str] = (),
+    flags: Sequence[str] = (),
+    env: Mapping[str, str] | None = None,
+) -> Iterator[str]:
     """Yields the URL of a new server whose data and log are in directory.
 
     The binary is bin/tarn, or the one that TEST_TARN_BINARY names.
     """
-    command = [_binary(), "serve", "--listen", "127.0.0.1:0", "--data", str(directory / "data")]
+    command = [_binary(), "serve", "--listen", "127.0.0.1:0", "--data", str(directory / "data"), *flags]
     for prefix in allow_locations:
         command += ["--allow-location", prefix]
     log = directory / "tarn.log"
+    env = {**_env(), **(env or {})}
 
     with (
         log.open("wb") as stderr,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=_env(), text=True) as process,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=env, text=True) as process,
         ThreadPoolExecutor(1) as reader,
     ):
         assert process.stdout is not None

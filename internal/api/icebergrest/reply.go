@@ -29,11 +29,12 @@ func (q *request) setTag(tag string) {
 	}
 }
 
-// listedTags yields those in If-None-Match. Proxies may have weakened them.
-func (q *request) listedTags(yield func(string) bool) {
+// listedTags yields each tag in If-None-Match, and whether it is the wildcard. Proxies may have weakened it.
+func (q *request) listedTags(yield func(tag string, wildcard bool) bool) {
 	for _, header := range q.Header["If-None-Match"] {
 		for listed := range strings.SplitSeq(header, ",") {
-			if !yield(strings.Trim(strings.TrimPrefix(strings.TrimSpace(listed), "W/"), `"`)) {
+			listed = strings.TrimPrefix(strings.TrimSpace(listed), "W/")
+			if !yield(strings.Trim(listed, `"`), listed == "*") {
 				return
 			}
 		}

@@ -78,9 +78,9 @@ func (o *offer) tag(table string) string {
 // expiry is read from the tag, so any node can judge credentials that another has vended.
 func (q *request) heldTag(table string, o *offer) string {
 	tag := o.tag(table)
-	for listed := range q.listedTags {
+	for listed, wildcard := range q.listedTags {
 		if o == nil || o.signs {
-			if listed == tag || listed == "*" {
+			if listed == tag || wildcard {
 				return tag
 			}
 		} else if expiry, same := strings.CutPrefix(listed, tag); same {
