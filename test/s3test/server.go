@@ -4,6 +4,7 @@
 package s3test
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -143,6 +144,10 @@ func (s *Server) await(root aws.Credentials, exited <-chan struct{}) error {
 	client := &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
 	for deadline := time.After(patience); ; {
 		err := addUser(client, s.Endpoint, root, s.Keys)
+		if err == nil {
+			// Early in its start MinIO says yes, and yet drops the user's policy.
+			_, err = s.Client(s.Keys).ListBuckets(context.Background(), nil)
+		}
 		if err == nil {
 			return nil
 		}
