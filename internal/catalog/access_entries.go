@@ -169,25 +169,29 @@ func (j *judge) may(ctx context.Context, row store.Row, p auth.Privilege) (bool,
 	return j.ways[row.Key], nil
 }
 
-// keep filters rows of the snapshot in place.
-func (j *judge) keep(ctx context.Context, rows []store.Row, p auth.Privilege) ([]store.Row, error) {
-	if j.c.mayAll(p) || len(rows) == 0 {
-		return rows, nil
-	}
+// prepare fetches in one query what judging many rows will read.
+func (j *judge) prepare(ctx context.Context, rows []store.Row) error {
 	main, err := j.defaultBranch(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	keys := make([]store.Key, len(rows))
 	for i, row := range rows {
 		keys[i] = row.Key
 	}
-	if err := main.Prefetch(ctx, keys); err != nil {
+	return main.Prefetch(ctx, keys)
+}
+
+// keep filters rows of the snapshot in place.
+func (j *judge) keep(ctx context.Context, rows []store.Row, privilege func(Kind) auth.Privilege) ([]store.Row, error) {
+	if j.c.mayAll(privilege(Table)) {
+		return rows, nil
+	} else if err := j.prepare(ctx, rows); err != nil {
 		return nil, err
 	}
 	kept := rows[:0]
 	for _, row := range rows {
-		if may, err := j.may(ctx, row, p); err != nil {
+		if may, err := j.may(ctx, row, privilege(row.Kind)); err != nil {
 			return nil, err
 		} else if may {
 			kept = append(kept, row)
@@ -274,9 +278,4 @@ func (b *Branch) allowed(ctx context.Context, kind Kind, path Path, p auth.Privi
 		return snapshot, err
 	}
 	return snapshot, b.judge(snapshot).needAt(ctx, kind, path, p)
-}
-
-// permit is the check that a write makes before it looks at an entry.
-func (b *Branch) permit(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, p auth.Privilege) error {
-	return b.judge(tx.Snapshot()).needAt(ctx, kind, path, p)
 }

@@ -52,12 +52,18 @@ func (b *Branch) stagedAccess(ctx context.Context, path Path, dirs []string) (Fi
 	if err == nil {
 		err = firstError(b.CheckWritable(), b.judge(snapshot).needToCreate(ctx, path))
 	}
+	if err == nil {
+		err = b.needOnRef(ctx, *b.ref, auth.Write)
+	}
 	if err != nil {
 		return FileAccess{}, err
 	}
 	files := FileAccess{Write: true}
 	for _, location := range dirs {
 		dir, err := b.area.ResolveDir(location)
+		if err == nil {
+			err = b.checkPlace(ctx, snapshot, path, dir.AsDir())
+		}
 		if err != nil {
 			return FileAccess{}, classify(err)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
@@ -20,7 +21,7 @@ type Alteration struct {
 // metadata, which it must not change, and runs again if the write loses a race. Its updates and
 // its rename are one commit.
 func (b *Branch) Alter(ctx context.Context, kind Kind, path Path, plan func(metadata []byte) (Alteration, error)) (Metadata, error) {
-	return b.writeOne(ctx, "Alter", kind, path, func(tx *ledger.Tx) (version, error) {
+	return b.writeOne(ctx, "Alter", need{kind: kind, path: path, p: auth.Write}, func(tx *ledger.Tx) (version, error) {
 		base, err := b.current(ctx, tx, kind, path)
 		if err != nil {
 			return version{}, err
@@ -31,6 +32,9 @@ func (b *Branch) Alter(ctx context.Context, kind Kind, path Path, plan func(meta
 			after, err = b.applyUpdates(ctx, tx, kind, path, wanted.Updates)
 		}
 		if err != nil || wanted.To == nil || slices.Equal(wanted.To, path) {
+			return after, err
+		}
+		if err := b.checkNeeds(ctx, tx, toRename(kind, path, wanted.To)); err != nil {
 			return after, err
 		}
 		after.Seq = 0

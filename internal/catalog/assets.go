@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -76,7 +77,7 @@ func findAsset(ctx context.Context, get getter, kind Kind, path Path) (*ledger.E
 
 // LoadAsset returns a fileset, a topic or a model.
 func (b *Branch) LoadAsset(ctx context.Context, kind Kind, path Path) (Asset, error) {
-	snapshot, err := b.snapshot(ctx)
+	snapshot, err := b.allowed(ctx, kind, path, auth.Read)
 	if err != nil {
 		return Asset{}, err
 	}
@@ -114,7 +115,7 @@ func (b *Branch) CreateTopic(ctx context.Context, path Path, about About) (Asset
 }
 
 func (b *Branch) createAsset(ctx context.Context, kind Kind, path Path, about About, fill func(*ledger.Tx, store.Row, *assetBody) error) (Asset, error) {
-	asset, _, err := write(ctx, b, fmt.Sprintf("Create %s %s", kind, path), []Path{path}, func(tx *ledger.Tx) (Asset, error) {
+	asset, _, err := write(ctx, b, fmt.Sprintf("Create %s %s", kind, path), needs(kind, path, auth.Create), func(tx *ledger.Tx) (Asset, error) {
 		if err := firstError(b.admits(kind), about.check()); err != nil {
 			return Asset{}, err
 		}
@@ -132,8 +133,13 @@ func (b *Branch) createAsset(ctx context.Context, kind Kind, path Path, about Ab
 
 // AlterAsset edits a fileset, a topic or a model. A rename leaves it in its namespace, and its files where they are.
 func (b *Branch) AlterAsset(ctx context.Context, kind Kind, path Path, edit Edit) (Asset, error) {
-	asset, _, err := write(ctx, b, fmt.Sprintf("Alter %s %s", kind, path), []Path{path}, func(tx *ledger.Tx) (Asset, error) {
-		return alterAsset(ctx, tx, kind, path, edit)
+	asset, _, err := write(ctx, b, fmt.Sprintf("Alter %s %s", kind, path), needs(kind, path, auth.Write), func(tx *ledger.Tx) (Asset, error) {
+		return alterAsset(ctx, tx, kind, path, func(e *Editable) error {
+			if err := edit(e); err != nil || e.Name == path.Name() {
+				return err
+			}
+			return b.checkNeeds(ctx, tx, toRename(kind, path, path.Parent().Child(e.Name)))
+		})
 	})
 	return asset, err
 }
@@ -161,7 +167,7 @@ func alterAsset(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, edit E
 // DropAsset removes a fileset, a topic, or a model with its versions. A managed fileset's files
 // are deleted after the commit, unless the catalog is in CleanupByTarn or something else has files there.
 func (b *Branch) DropAsset(ctx context.Context, kind Kind, path Path) error {
-	return change(ctx, b, fmt.Sprintf("Drop %s %s", kind, path), []Path{path}, func(tx *ledger.Tx) error {
+	return change(ctx, b, fmt.Sprintf("Drop %s %s", kind, path), needs(kind, path, auth.Drop), func(tx *ledger.Tx) error {
 		entry, _, err := findAsset(ctx, tx.Get, kind, path)
 		if err != nil {
 			return err

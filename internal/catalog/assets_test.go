@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
 
@@ -214,7 +215,7 @@ func TestMarksLoseNoChangeAndFollowARename(t *testing.T) {
 	// Neither a new label nor a new table inherits by name.
 	must(t, firstError(b.svc.DropLabel(b.ctx, DefaultMetalake, "pii"), errOf(b.svc.CreateLabel(b.ctx, DefaultMetalake, "pii", About{}, nil)), b.create(orders)))
 	labelled, err := a.Labelled(a.ctx, "pii")
-	if owner, failure = a.Owner(a.ctx, Object{Path: orders}); firstError(err, failure) != nil || len(labelled) > 0 || owner.Name != anonymous {
+	if owner, failure = a.Owner(a.ctx, Object{Path: orders}); firstError(err, failure) != nil || len(labelled) > 0 || owner.Name != auth.Anonymous {
 		t.Errorf("the new label is on %v, and the new table is %v's: %v, %v", labelled, owner, err, failure)
 	}
 }

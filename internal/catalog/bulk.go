@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -55,11 +56,13 @@ type Bulk struct {
 }
 
 type runBody struct {
-	Bulk    `json:",embed"`
-	Ref     string         `json:"ref"`
-	Line    store.LineID   `json:"line"` // the branch's, when it began
-	Author  string         `json:"author"`
-	Unknown jsontext.Value `json:",embed"`
+	Bulk   `json:",embed"`
+	Ref    string       `json:"ref"`
+	Line   store.LineID `json:"line"` // the branch's, when it began
+	Author string       `json:"author"`
+	// Principal alone may go on with it: what a condition matches depends on who asks.
+	Principal auth.Handle    `json:"principal,omitzero"`
+	Unknown   jsontext.Value `json:",embed"`
 }
 
 // BulkCounts says what has become of the matches so far. Matched is the sum of the others.
@@ -140,6 +143,8 @@ func (b *Branch) StartBulk(ctx context.Context, bulk Bulk) (id string, err error
 		return "", err
 	} else if b.pinned != nil {
 		return "", refuse(ErrReadOnly, "A tag or a commit is read-only: %s. Make a branch from it to write", b.rev)
+	} else if err := b.needOnRef(ctx, *b.ref, auth.Write); err != nil {
+		return "", err
 	}
 	if bulk.At == (Moment{}) {
 		bulk.At, err = b.moment(ctx)
@@ -155,7 +160,7 @@ func (b *Branch) StartBulk(ctx context.Context, bulk Bulk) (id string, err error
 	return writeControl(ctx, b.Catalog, "", nil, func(tx *ledger.Tx) (string, error) {
 		id := strings.ToLower(rand.Text()[:16])
 		err := firstError(
-			tx.Put(newRow(ctx, runKey(id), kindRun), runBody{Bulk: bulk, Ref: b.rev.Ref, Line: b.line, Author: b.author()}, nil),
+			tx.Put(newRow(ctx, runKey(id), kindRun), runBody{Bulk: bulk, Ref: b.rev.Ref, Line: b.line, Author: b.author(ctx), Principal: signedIn(ctx)}, nil),
 			refEvent{Action: "bulk", Ref: b.rev.Ref, Kind: BranchRef}.record(tx),
 		)
 		tx.Header().Message = fmt.Sprintf("Start bulk %s %s on %s", bulk.verb(), id, b.rev.Ref)
@@ -187,6 +192,11 @@ func (c Catalog) openRun(ctx context.Context, id string) (*runner, error) {
 	run, err := ledger.Decode[runBody](entry)
 	if err != nil {
 		return nil, err
+	}
+	if run.Principal != signedIn(ctx) {
+		if err := c.need(ctx, auth.Manage); err != nil {
+			return nil, err
+		}
 	}
 	line, err := c.svc.ledger.Latest(ctx, run.Line)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -41,6 +42,7 @@ type batch struct {
 	*runner
 	tx      *ledger.Tx
 	rules   *enforcer
+	judge   *judge
 	after   progressBody
 	refused []Match
 	purged  []string
@@ -65,9 +67,15 @@ func (b *batch) decide(ctx context.Context, matches []Match, places []store.Key)
 			return err
 		}
 	}
+	b.judge = b.branch.judge(tx.Snapshot())
 	for i, m := range matches {
-		outcome := &b.after.Skipped
-		if rows[i].Dead {
+		outcome, shown := &b.after.Skipped, false
+		if !rows[i].Dead {
+			if shown, err = b.judge.mayShow(ctx, rows[i]); err != nil {
+				return err
+			}
+		}
+		if !shown {
 			m.Problem = ""
 		} else {
 			m.Path = pathOf(rows[i].Key)
@@ -101,7 +109,14 @@ func (b *batch) act(ctx context.Context, s seen, problem string) (*int64, error)
 	} else if problem != "" { // No listing has shown it as a match.
 		return nil, refuse(ErrInvalid, "%s", problem)
 	}
-	changed, err := true, error(nil)
+	wanted := auth.Write
+	if b.Delete {
+		wanted = auth.Drop
+	}
+	changed, err := true, b.judge.need(ctx, s.entry.Row, wanted)
+	if err != nil {
+		return nil, err
+	}
 	if b.Delete {
 		err = b.branch.dropEntry(ctx, b.tx, s.entry.Row, b.Purge)
 	} else {

@@ -43,6 +43,8 @@ func (c Catalog) ContinueBulk(ctx context.Context, id string) (BulkStatus, error
 		return BulkStatus{}, err
 	} else if r.progress.rest().Empty() {
 		return r.status(), nil
+	} else if r.Principal != signedIn(ctx) {
+		return BulkStatus{}, c.svc.deny(ctx, "only %s, who started run %s, may go on with it", principalName(r.Principal), id)
 	}
 	c.once, c.signature = nil, Signature{Author: r.Author}
 	if err := r.prepare(ctx, c); err != nil {
@@ -134,7 +136,7 @@ func (r *runner) commit(ctx context.Context, matches []Match, passed store.Key) 
 		}
 	}
 	var done *batch
-	_, landed, err := writeKeys(ctx, b, req, func(tx *ledger.Tx) (none struct{}, _ error) {
+	_, landed, err := writeKeys(ctx, b, req, nil, func(tx *ledger.Tx) (none struct{}, _ error) {
 		row, progress, err := findProgress(ctx, tx.Get, r.id)
 		if err = firstError(err, r.checkLine()); err != nil {
 			return none, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/predicate"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -59,6 +60,7 @@ type scanner struct {
 	filter  store.Filter
 	now     time.Time
 	entries ledger.Snapshot
+	judge   *judge
 	lines   map[store.LineID]ledger.Snapshot
 }
 
@@ -83,6 +85,7 @@ func (c Catalog) newScanner(ctx context.Context, text string, at Moment) (*scann
 		}
 	}
 	s.entries, err = c.svc.ledger.At(ctx, p)
+	s.judge = c.judge(s.entries)
 	return s, err
 }
 
@@ -107,6 +110,9 @@ func (s *scanner) page(ctx context.Context, r store.Range, fromEnd bool) (matche
 		return nil, r, err
 	}
 	rows = slices.DeleteFunc(rows, func(row store.Row) bool { return isHidden(row.Key) || !knownOnBranch(row.Kind) })
+	if rows, err = s.judge.keep(ctx, rows, toShow); err != nil {
+		return nil, r, err
+	}
 	readers := map[store.LineID]*ledger.Reader{s.control: s.lines[s.control].Reader(), store.Root: s.lines[store.Root].Reader()}
 	l := &lens{Catalog: s.Catalog, entries: s.entries.Reader().Get, now: s.now}
 	l.line = func(_ context.Context, id store.LineID) (*ledger.Reader, error) { return readers[id], nil }
@@ -186,13 +192,15 @@ func (b *Branch) Matches(ctx context.Context, where string, from MatchCursor, li
 		return page, err
 	}
 	rest := store.Range{Low: store.Key{Parent: from.Parent, Name: from.Name}, High: store.AllKeys.High}
-	for start := time.Now(); !rest.Empty() && len(page.Matches) < limit && time.Since(start) < bulkStepTime; {
+	// A cursor names a key, so for a caller who may not see them all it stops only at a match.
+	for start, anywhere := time.Now(), b.mayAll(auth.Read); !rest.Empty() && (!anywhere || len(page.Matches) < limit && time.Since(start) < bulkStepTime); {
 		var found []Match
 		if found, rest, err = s.page(ctx, rest, false); err != nil {
 			return page, err
 		}
 		if page.Matches = append(page.Matches, found...); len(page.Matches) > limit {
 			page.Matches, rest.Low = page.Matches[:limit], page.Matches[limit].Path.key()
+			break
 		}
 	}
 	if !rest.Empty() {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -13,7 +14,7 @@ const MaxDroppedEntries = MaxMergedEntries
 // DropNamespaceTree removes a namespace and all that it holds, in one commit.
 // Tables and views keep their files. Managed filesets lose theirs, as in DropAsset.
 func (b *Branch) DropNamespaceTree(ctx context.Context, path Path) error {
-	return change(ctx, b, "Drop namespace "+path.String()+" and all in it", []Path{path}, func(tx *ledger.Tx) error {
+	return change(ctx, b, "Drop namespace "+path.String()+" and all in it", needs(Namespace, path, auth.Drop), func(tx *ledger.Tx) error {
 		entry, err := find(ctx, tx.Get, Namespace, path)
 		if err != nil {
 			return err

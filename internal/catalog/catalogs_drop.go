@@ -97,7 +97,7 @@ func checkEmpty(ctx context.Context, contents ledger.Snapshot, name Name, ref st
 
 // doomFilesets may miss a fileset that is made meanwhile, whose files then stay.
 func doomFilesets(ctx context.Context, tx *ledger.Tx, contents ledger.Snapshot, home string) (failure error) {
-	_, err := walker{contents, func(e *Entry) bool {
+	_, err := walker{Catalog{}.judge(contents), func(e *Entry) bool {
 		if e.Kind == Fileset {
 			var body *assetBody
 			if body, failure = decodeRow[assetBody](store.Row{Key: e.Path.key(), Kind: e.Kind, Body: e.Body}); failure == nil && body.managed() {

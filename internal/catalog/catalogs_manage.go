@@ -230,7 +230,7 @@ func (s *Service) createControlLine(ctx context.Context) (store.LineID, error) {
 	_, err = s.ledger.Update(ctx, ledger.Request{Line: control, Author: actor(ctx).Name}, func(tx *ledger.Tx) error {
 		return errors.Join(
 			Catalog{svc: s, control: control}.setRef(ctx, tx, newRow(ctx, refKey(DefaultBranch), BranchRef), store.Point{}, false),
-			refEvent{Action: "create", Ref: DefaultBranch, Kind: BranchRef, New: EmptyCommit}.record(tx),
+			refEvent{Action: "create", Ref: DefaultBranch, Kind: BranchRef, New: EmptyCommit, Principal: signedIn(ctx)}.record(tx),
 		)
 	})
 	return control, err

@@ -25,6 +25,8 @@ type combiner struct {
 	opts    MergeOptions
 	choices map[store.Key]Side
 	result  MergeResult
+	// These count what the result leaves out too.
+	offered, changed int
 }
 
 func (c *combiner) mark() error {
@@ -82,34 +84,40 @@ func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.
 	if err := c.checkHorizon(ctx, theirs); err != nil {
 		return err
 	}
-	if err := c.stage(ctx, &m); err != nil || len(c.result.Unsettled()) > 0 {
+	hidden, err := c.authorize(ctx, &m, theirs)
+	if err != nil {
+		return err
+	}
+	if err := c.stage(ctx, &m, hidden); err != nil || len(c.result.Unsettled()) > 0 {
 		return err
 	}
 	return c.stageVersions(ctx, &m, theirs, keys)
 }
 
 // stage watches only the entries that their side changed, so commits to others do not disturb it.
-func (c *combiner) stage(ctx context.Context, m *threeWay) error {
+// It leaves the hidden ones out of the result.
+func (c *combiner) stage(ctx context.Context, m *threeWay, hidden map[identity]bool) error {
+	c.offered += len(m.offered)
 	for _, id := range m.offered {
 		keys := m.keysOf(id)
 		c.tx.Watch(keys...)
 		for i, key := range keys {
-			if !slices.Contains(keys[:i], key) {
+			if !hidden[id] && !slices.Contains(keys[:i], key) {
 				c.result.Offered = append(c.result.Offered, pathOf(key))
 			}
 		}
 	}
 	giveTwinsTheirOwnIDs(m)
-	changes := differences(m.ours, m.result)
-	c.result.Changes, c.result.Conflicts = append(c.result.Changes, changes...), append(c.result.Conflicts, m.conflicts...)
-	if len(c.result.Changes) > MaxMergedEntries {
+	changed := slices.DeleteFunc(identities(m.ours, m.result), func(id identity) bool { return same(m.ours[id], m.result[id]) })
+	c.result.Changes = append(c.result.Changes, differences(m.ours.without(hidden), m.result.without(hidden))...)
+	c.result.Conflicts = append(c.result.Conflicts, m.conflicts...)
+	if c.changed += len(changed); c.changed > MaxMergedEntries {
 		return refuse(ErrInvalid, "This would change more than %d entries at once. Merge an earlier commit of the source first", MaxMergedEntries)
 	}
-	if len(changes) == 0 || len(c.result.Unsettled()) > 0 {
+	if len(changed) == 0 || len(c.result.Unsettled()) > 0 {
 		return nil
 	}
 
-	changed := slices.DeleteFunc(identities(m.ours, m.result), func(id identity) bool { return same(m.ours[id], m.result[id]) })
 	for _, id := range changed { // First, since another entry may take the key.
 		if row := cmp.Or(m.ours[id], m.result[id]); !knownOnBranch(row.Kind) {
 			return unknownKind(*row)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
@@ -27,7 +28,7 @@ func (b *Branch) CommitTable(ctx context.Context, c Change) (Metadata, error) {
 	if err != nil {
 		return Metadata{}, classify(err)
 	}
-	return b.writeOne(ctx, "Commit to", Table, c.Path, func(tx *ledger.Tx) (version, error) {
+	return b.writeOne(ctx, "Commit to", toCommit(c.Path, commit), func(tx *ledger.Tx) (version, error) {
 		change := tableChange{c.Path, []*iceberg.TableCommit{commit}}
 		held, err := b.resent(ctx, tx, change)
 		if err != nil {
@@ -37,6 +38,13 @@ func (b *Branch) CommitTable(ctx context.Context, c Change) (Metadata, error) {
 		}
 		return b.applyChange(ctx, tx, change)
 	})
+}
+
+func toCommit(path Path, first *iceberg.TableCommit) need {
+	if first.Creates() {
+		return need{kind: Table, path: path, p: auth.Create}
+	}
+	return need{kind: Table, path: path, p: auth.Write}
 }
 
 // tableChange is all that one request asks of one table. It makes one metadata file.
@@ -51,6 +59,7 @@ func (b *Branch) CommitTables(ctx context.Context, changes []Change) error {
 		return refuse(ErrInvalid, "A transaction takes from 1 to %d table changes, and this one has %d", MaxTransactionTables, len(changes))
 	}
 	var paths []Path
+	var wanted []need
 	var tables []tableChange
 	for _, c := range changes {
 		commit, err := iceberg.ParseTableCommit(c.Requirements, c.Updates)
@@ -60,11 +69,12 @@ func (b *Branch) CommitTables(ctx context.Context, changes []Change) error {
 		i := slices.IndexFunc(paths, func(p Path) bool { return slices.Equal(p, c.Path) })
 		if i < 0 {
 			i, paths, tables = len(paths), append(paths, c.Path), append(tables, tableChange{path: c.Path})
+			wanted = append(wanted, toCommit(c.Path, commit))
 		}
 		tables[i].commits = append(tables[i].commits, commit)
 	}
 	message := fmt.Sprintf("Commit to table %s and %d more", paths[0], len(paths)-1)
-	return change(ctx, b, message, paths, func(tx *ledger.Tx) error {
+	return change(ctx, b, message, wanted, func(tx *ledger.Tx) error {
 		if held, err := b.resent(ctx, tx, tables...); err != nil || held != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -47,7 +48,7 @@ func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Ope
 	if !writes {
 		locks = append(locks, historyKey)
 	}
-	done, landed, err := writeKeys(ctx, b, ledger.Request{Keys: locks}, func(tx *ledger.Tx) (Committed, error) {
+	done, landed, err := writeKeys(ctx, b, ledger.Request{Keys: locks}, needsOf(ops), func(tx *ledger.Tx) (Committed, error) {
 		c := &committer{Branch: b, tx: tx, ops: ops, paths: paths}
 		if err := c.read(ctx, expected); err != nil {
 			return Committed{}, err
@@ -69,6 +70,23 @@ func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Ope
 	})
 	done.Commit = cmp.Or(landed.Commit, done.Commit)
 	return done, err
+}
+
+func needsOf(ops []Operation) []need {
+	wanted, deleted := make([]need, len(ops)), map[store.Key]bool{}
+	for i, op := range ops {
+		switch wanted[i].path = op.Path; {
+		case op.Delete:
+			wanted[i].p, deleted[op.Path.key()] = auth.Drop, true
+		case op.Put == nil:
+			wanted[i].p = auth.Use
+		case deleted[op.Path.key()]:
+			wanted[i].p = auth.Create
+		default:
+			wanted[i].p, wanted[i].orCreate = auth.Write, true
+		}
+	}
+	return wanted
 }
 
 func checkOperations(ops []Operation) ([]Path, error) {
@@ -122,7 +140,7 @@ func (c *committer) read(ctx context.Context, expected *Branch) (err error) {
 	if err := c.checkInHistory(ctx, c.expected, head.Point()); err != nil {
 		return err
 	}
-	c.then, err = expected.Entries(ctx, c.paths)
+	c.then, err = expected.trusted().Entries(ctx, c.paths)
 	return err
 }
 

@@ -16,6 +16,9 @@ type Written struct {
 // Writes returns what a commit from Log wrote, in order of path.
 func (c Catalog) Writes(ctx context.Context, commit Commit) (writes []Written, err error) {
 	rows, err := c.svc.ledger.Rows(ctx, commit.point)
+	if err == nil {
+		rows, err = c.shownWrites(ctx, commit, rows)
+	}
 	for _, row := range rows {
 		switch {
 		case isHidden(row.Key):

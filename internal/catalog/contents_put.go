@@ -40,7 +40,7 @@ func (b *Branch) putContent(ctx context.Context, tx *ledger.Tx, path Path, old *
 		if err != nil {
 			return "", err
 		}
-		if err := b.checkProperties(body.Properties, c.Properties); err != nil {
+		if err := b.checkProperties(ctx, tx, path, body.Properties, c.Properties); err != nil {
 			return "", err
 		}
 		rest, err := withExtras(body.Unknown, c)

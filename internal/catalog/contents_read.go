@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -17,7 +18,22 @@ func (b *Branch) Entries(ctx context.Context, paths []Path) ([]*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return entriesAt(ctx, snapshot, paths)
+	entries, err := entriesAt(ctx, snapshot, paths)
+	j := b.judge(snapshot)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		p := auth.Read
+		if entries[i] != nil {
+			p = toShow(entries[i].Kind)
+		}
+		var may bool
+		if may, err = j.mayAt(ctx, "", paths[i], p); err == nil && !may {
+			err = b.lacksAt(ctx, auth.Read, "", paths[i])
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return entries, nil
 }
 
 // cachedReads is the most keys that are asked for singly, which the cache may answer, and not in one query.
@@ -57,7 +73,7 @@ func (b *Branch) Walk(ctx context.Context, from Path) iter.Seq2[*Entry, error] {
 			err = refuse(ErrInvalid, "Invalid start %.200q: a name must be UTF-8, without NUL", from)
 		}
 		if err == nil {
-			_, err = walker{snapshot, func(e *Entry) bool { return yield(e, nil) }}.within(ctx, nil, from)
+			_, err = walker{b.judge(snapshot), func(e *Entry) bool { return yield(e, nil) }}.within(ctx, nil, from)
 		}
 		if err != nil {
 			yield(nil, err)
@@ -67,8 +83,8 @@ func (b *Branch) Walk(ctx context.Context, from Path) iter.Seq2[*Entry, error] {
 
 // walker's methods report whether to go on.
 type walker struct {
-	snapshot ledger.Snapshot
-	yield    func(*Entry) bool
+	*judge // of the snapshot, which leaves out what the caller may not be shown
+	yield  func(*Entry) bool
 }
 
 // within walks a namespace from a path relative to it.
@@ -76,7 +92,7 @@ func (w walker) within(ctx context.Context, namespace, from Path) (bool, error) 
 	q := store.Query{Parent: namespace.asParent(), Limit: 128}
 	if len(from) > 0 {
 		q.After = from[0]
-		first, err := entriesAt(ctx, w.snapshot, []Path{namespace.Child(from[0])})
+		first, err := w.shownEntries(ctx, []Path{namespace.Child(from[0])})
 		if err != nil {
 			return false, err
 		}
@@ -87,7 +103,14 @@ func (w walker) within(ctx context.Context, namespace, from Path) (bool, error) 
 		}
 	}
 	for ; ; q.Limit = min(4*q.Limit, 5000) {
-		rows, err := w.snapshot.List(ctx, q)
+		rows, err := w.at.List(ctx, q)
+		full := len(rows) == q.Limit
+		if full {
+			q.After = rows[len(rows)-1].Name
+		}
+		if err == nil {
+			rows, err = w.keep(ctx, rows, toShow)
+		}
 		if err != nil {
 			return false, err
 		}
@@ -96,10 +119,9 @@ func (w walker) within(ctx context.Context, namespace, from Path) (bool, error) 
 				return false, err
 			}
 		}
-		if len(rows) < q.Limit {
+		if !full {
 			return true, nil
 		}
-		q.After = rows[len(rows)-1].Name
 	}
 }
 
@@ -143,12 +165,13 @@ func (b *Branch) diffByPath(ctx context.Context, to *Branch, from Path, yield fu
 		}
 	}
 	slices.SortFunc(paths, slices.Compare)
+	old, now := b.judge(before), b.judge(after)
 	for some := range slices.Chunk(paths, 500) { // One page need not read every body.
-		was, err := entriesAt(ctx, before, some)
+		was, err := old.shownEntries(ctx, some)
 		if err != nil {
 			return err
 		}
-		is, err := entriesAt(ctx, after, some)
+		is, err := now.shownEntries(ctx, some)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -46,6 +47,9 @@ func (c Catalog) ClientSetting(ctx context.Context, name string) (jsontext.Value
 
 // SetClientSetting stores JSON under a name, for all of the catalog's refs, and returns what it replaces.
 func (c Catalog) SetClientSetting(ctx context.Context, name string, value jsontext.Value) (jsontext.Value, error) {
+	if err := c.need(ctx, auth.Manage); err != nil {
+		return nil, err
+	}
 	if len(value) > MaxContentBytes {
 		return nil, refuse(ErrInvalid, "A setting may hold at most %d bytes", MaxContentBytes)
 	}

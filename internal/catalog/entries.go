@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -60,7 +61,7 @@ func nameTaken(by *ledger.Entry, kind Kind, path Path) error {
 }
 
 func (b *Branch) find(ctx context.Context, kind Kind, path Path) (*ledger.Entry, error) {
-	snapshot, err := b.snapshot(ctx)
+	snapshot, err := b.allowed(ctx, kind, path, auth.Use)
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +81,13 @@ type Page struct {
 }
 
 // List returns the names of one kind in a namespace, in bytewise order and as of
-// one commit, and whether more follow. Only namespaces are found at the top.
+// one commit, and whether more follow. It leaves out what the caller may not see. Only namespaces are found at the top.
 func (b *Branch) List(ctx context.Context, kind Kind, namespace Path, page Page) (names []string, more bool, err error) {
 	snapshot, err := b.snapshot(ctx)
+	j := b.judge(snapshot)
+	if err == nil && len(namespace) > 0 {
+		err = j.needAt(ctx, Namespace, namespace, auth.Use)
+	}
 	if err != nil {
 		return nil, false, err
 	}
@@ -98,29 +103,36 @@ func (b *Branch) List(ctx context.Context, kind Kind, namespace Path, page Page)
 	if page.Size == 0 {
 		q.Limit = 5000
 	}
-	for {
+	for full := true; full && (page.Size == 0 || len(names) <= page.Size); {
 		rows, err := snapshot.List(ctx, q)
 		if err != nil {
+			return nil, false, err
+		}
+		if full = len(rows) == q.Limit; full {
+			q.After, q.Limit = rows[len(rows)-1].Name, max(q.Limit, 1000)
+		}
+		if rows, err = j.keep(ctx, rows, toName); err != nil {
 			return nil, false, err
 		}
 		for _, row := range rows {
 			names = append(names, row.Name)
 		}
-		if len(rows) < q.Limit {
-			return names, false, nil
-		}
-		if page.Size > 0 {
-			return names[:page.Size], true, nil
-		}
-		q.After = names[len(names)-1]
 	}
+	if page.Size > 0 && len(names) > page.Size {
+		return names[:page.Size], true, nil
+	}
+	return names, false, nil
 }
 
 // Rename moves any entry but a namespace. It keeps its id and its files.
 func (b *Branch) Rename(ctx context.Context, kind Kind, from, to Path) error {
-	return change(ctx, b, fmt.Sprintf("Rename %s %s to %s", kind, from, to), []Path{from, to}, func(tx *ledger.Tx) error {
+	return change(ctx, b, fmt.Sprintf("Rename %s %s to %s", kind, from, to), toRename(kind, from, to), func(tx *ledger.Tx) error {
 		return move(ctx, tx, kind, from, to)
 	})
+}
+
+func toRename(kind Kind, from, to Path) []need {
+	return []need{{kind: kind, path: from, p: auth.Drop}, {kind: kind, path: to, p: auth.Create}}
 }
 
 func move(ctx context.Context, tx *ledger.Tx, kind Kind, from, to Path) error {

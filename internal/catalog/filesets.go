@@ -70,6 +70,9 @@ func (b *Branch) CreateFileset(ctx context.Context, path Path, about About, stor
 			f.Locations = map[string]string{cmp.Or(f.Default, Unnamed): location}
 		}
 		dirs, err := b.checkStorage(f)
+		for i := 0; i < len(f.Dirs) && err == nil && !placed; i++ {
+			err = b.checkPlace(ctx, tx.Snapshot(), path, f.Dirs[i])
+		}
 		if err == nil && !placed {
 			err = b.checkNotBeingEmptied(ctx, f.Dirs)
 		}

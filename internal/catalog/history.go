@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -19,7 +20,8 @@ import (
 type commitDetails struct {
 	Client jsontext.Value `json:"client,omitzero"`
 	// Purged lists the ids of the tables that it dropped with purge. Their files may have had to stay for other refs.
-	Purged []string `json:"purged,omitzero"`
+	Purged    []string    `json:"purged,omitzero"`
+	Principal auth.Handle `json:"principal,omitzero"`
 }
 
 // editDetails changes the details of the commit that tx is making.
@@ -36,14 +38,16 @@ func editDetails(tx *ledger.Tx, edit func(*commitDetails)) (err error) {
 
 // Commit is one step of a catalog's history.
 type Commit struct {
-	ID      string
-	Parent  string
-	Merged  string // the second parent, if any
-	Author  string
-	Time    time.Time
-	Message string
-	Client  jsontext.Value // the Signature's
+	ID        string
+	Parent    string
+	Merged    string // the second parent, if any
+	Author    string // as the client says
+	Principal string // who signed in
+	Time      time.Time
+	Message   string
+	Client    jsontext.Value // the Signature's
 
+	principal     auth.Handle
 	point, parent store.Point
 }
 
@@ -67,9 +71,12 @@ func (c Catalog) log(ctx context.Context, from store.Point, limit int) ([]Commit
 				return nil, fmt.Errorf("commit %s is damaged: %w", h.ID, err)
 			}
 		}
-		commits[i] = Commit{h.ID, commitID(h.Parent), h.Merged.ID, h.Author, h.Time, h.Message, details.Client, h.Point, h.Parent}
+		commits[i] = Commit{h.ID, commitID(h.Parent), h.Merged.ID, h.Author, principalName(details.Principal), h.Time, h.Message, details.Client, details.Principal, h.Point, h.Parent}
 	}
-	return commits, err
+	if err != nil {
+		return nil, err
+	}
+	return commits, c.withhold(ctx, commits)
 }
 
 // Entry is a namespace, a table or a view as some commit left it.
@@ -129,12 +136,19 @@ func (c Catalog) diff(ctx context.Context, from, to store.Point) ([]Difference, 
 	if err != nil {
 		return nil, err
 	}
-	before, err := c.treeAt(ctx, from, keys)
-	if err != nil {
-		return nil, err
+	var sides [2]tree
+	for i, p := range []store.Point{from, to} {
+		snapshot, err := c.svc.ledger.At(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := c.shownAt(ctx, snapshot, keys)
+		if err != nil {
+			return nil, err
+		}
+		sides[i] = treeOf(rows)
 	}
-	after, err := c.treeAt(ctx, to, keys)
-	return differences(before, after), err
+	return differences(sides[0], sides[1]), nil
 }
 
 func (c Catalog) treeAt(ctx context.Context, p store.Point, keys []store.Key) (tree, error) {

@@ -52,7 +52,7 @@ func namedLocations(doc document) []string {
 // claim checks the locations that doc names and base, which may be nil, does not.
 // It returns dirs with those added. None is ever taken away: files stay where
 // they were written.
-func (b *Branch) claim(dirs []string, base, doc document) ([]string, error) {
+func (b *Branch) claim(ctx context.Context, tx *ledger.Tx, at Path, dirs []string, base, doc document) ([]string, error) {
 	var known []string
 	if base != nil {
 		known = namedLocations(base)
@@ -64,6 +64,9 @@ func (b *Branch) claim(dirs []string, base, doc document) ([]string, error) {
 			continue
 		}
 		dir, err := b.area.ResolveDir(location)
+		if err == nil && !covers(dirs, dir.AsDir()) {
+			err = b.checkPlace(ctx, tx.Snapshot(), at, dir.AsDir())
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -181,9 +181,14 @@ func (b *Branch) Labelled(ctx context.Context, name string) ([]LabelledObject, e
 	if err != nil {
 		return nil, err
 	}
+	j := b.judge(snapshot)
+	visible, err := j.keep(ctx, slices.Collect(maps.Values(rows)), toName)
+	if err != nil {
+		return nil, err
+	}
 	var objects []LabelledObject
-	for _, row := range append(slices.Collect(maps.Values(rows)), *b.entry) {
-		some, err := b.labelledIn(ctx, control, row, label.id)
+	for _, row := range append(visible, *b.entry) {
+		some, err := b.labelledIn(ctx, j, control, row, label.id)
 		if err != nil {
 			return nil, err
 		}
@@ -196,7 +201,7 @@ func (b *Branch) Labelled(ctx context.Context, name string) ([]LabelledObject, e
 }
 
 // labelledIn returns those of an entry and its columns that have the label.
-func (b *Branch) labelledIn(ctx context.Context, control ledger.Snapshot, row store.Row, labelID string) (objects []LabelledObject, err error) {
+func (b *Branch) labelledIn(ctx context.Context, j *judge, control ledger.Snapshot, row store.Row, labelID string) (objects []LabelledObject, err error) {
 	_, marks, err := findMarks(ctx, control.Get, row.ID)
 	if err != nil {
 		return nil, err
@@ -214,6 +219,8 @@ func (b *Branch) labelledIn(ctx context.Context, control ledger.Snapshot, row st
 	})
 	if len(marks.Columns) == 0 {
 		return objects, nil
+	} else if may, err := j.may(ctx, row, auth.Read); !may {
+		return objects, err
 	}
 	columns, err := b.columnsOf(ctx, row)
 	for _, c := range columns {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -79,7 +80,7 @@ func (b *Branch) Merge(ctx context.Context, source Revision, opts MergeOptions) 
 			return err
 		}
 		// A merge that keeps all of our side still has to be recorded, or it could not be repeated.
-		if len(c.result.Offered) > 0 && !opts.SkipEmpty {
+		if c.offered > 0 && !opts.SkipEmpty {
 			return c.mark()
 		}
 		return nil
@@ -110,7 +111,7 @@ func (b *Branch) CherryPick(ctx context.Context, commits []Revision, opts MergeO
 			if len(commits) == 1 && b.signature.Message != "" {
 				signature.Message = b.signature.Message
 			}
-			if err := signature.sign(c.tx); err != nil {
+			if err := firstError(signature.sign(c.tx), notePrincipal(ctx, c.tx)); err != nil {
 				return err
 			}
 			if err := c.apply(ctx, []store.Point{commit.parent}, commit.point); err != nil || len(c.result.Unsettled()) > 0 {
@@ -156,7 +157,13 @@ func (b *Branch) combine(ctx context.Context, via, message string, opts MergeOpt
 	if err != nil {
 		return MergeResult{}, err
 	}
-	result, landed, err := writeKeys(ctx, b, ledger.Request{Message: message, Keys: []store.Key{historyKey}}, func(tx *ledger.Tx) (MergeResult, error) {
+	var wanted []need
+	for _, r := range opts.Resolutions {
+		if r.Expected != nil {
+			wanted = append(wanted, needs("", r.Path, auth.Write)...)
+		}
+	}
+	result, landed, err := writeKeys(ctx, b, ledger.Request{Message: message, Keys: []store.Key{historyKey}}, wanted, func(tx *ledger.Tx) (MergeResult, error) {
 		tx.Cause = via
 		head := tx.Snapshot().Point()
 		c := &combiner{Branch: b, tx: tx, opts: opts, choices: choices, result: MergeResult{Before: commitID(head), After: commitID(head)}}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
 
@@ -60,7 +61,7 @@ func (b *Branch) Migrate(ctx context.Context, m Migration) (MigrationResult, err
 		return MigrationResult{}, refuse(ErrInvalid, "Invalid %s name %.200q: %v", m.Kind, m.Path, err)
 	}
 	var planned MigrationResult
-	result, _, err := write(ctx, b, fmt.Sprintf("Migrate %s %s", m.Kind, m.Path), []Path{m.Path}, func(tx *ledger.Tx) (_ MigrationResult, err error) {
+	result, _, err := write(ctx, b, fmt.Sprintf("Migrate %s %s", m.Kind, m.Path), []need{{path: m.Path, p: auth.Write, orCreate: true}}, func(tx *ledger.Tx) (_ MigrationResult, err error) {
 		if planned, err = b.migrate(ctx, tx, m); err == nil && m.DryRun {
 			err = errWithheld
 		}
@@ -94,7 +95,7 @@ func (b *Branch) migrate(ctx context.Context, tx *ledger.Tx, m Migration) (Migra
 // migrateNamespace never changes one that exists: nothing records which side set a property last.
 func (b *Branch) migrateNamespace(ctx context.Context, tx *ledger.Tx, m Migration, taken *ledger.Entry) (MigrationResult, error) {
 	if taken == nil {
-		if err := b.checkProperties(nil, m.Properties); err != nil {
+		if err := b.checkProperties(ctx, tx, m.Path, nil, m.Properties); err != nil {
 			return MigrationResult{}, err
 		}
 		return MigrationResult{Outcome: MigrationAdded}, tx.Put(newRow(ctx, m.Path.key(), Namespace), namespaceBody{Properties: m.Properties}, nil)
@@ -132,7 +133,9 @@ func (b *Branch) migrateNew(ctx context.Context, tx *ledger.Tx, m Migration) (Mi
 			return conflicting("it was dropped or renamed in Tarn, and has changed at the source"), nil
 		}
 		twin, err := b.findTwin(ctx, tx, theirs.UUID())
-		if twin != nil {
+		if twin != nil && !b.mayAll(auth.Browse) {
+			return conflicting("Tarn has this %s under another name; one side has renamed it", m.Kind), nil
+		} else if twin != nil {
 			return conflicting("Tarn has this %s as %s; one side has renamed it", m.Kind, twin), nil
 		}
 		return MigrationResult{Outcome: MigrationAdded}, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -115,7 +116,7 @@ func findVersion(ctx context.Context, get getter, model *ledger.Entry, state *mo
 
 // Versions returns a model's versions, oldest first.
 func (b *Branch) Versions(ctx context.Context, path Path) ([]ModelVersion, error) {
-	snapshot, err := b.snapshot(ctx)
+	snapshot, err := b.allowed(ctx, Model, path, auth.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +132,7 @@ func (b *Branch) Versions(ctx context.Context, path Path) ([]ModelVersion, error
 
 // Version returns a model's version by its number, in decimal, or by an alias.
 func (b *Branch) Version(ctx context.Context, path Path, which string) (ModelVersion, error) {
-	snapshot, err := b.snapshot(ctx)
+	snapshot, err := b.allowed(ctx, Model, path, auth.Read)
 	if err != nil {
 		return ModelVersion{}, err
 	}
@@ -182,7 +183,7 @@ func (b *Branch) DropVersion(ctx context.Context, path Path, which string) error
 
 // writeVersion gives decide a copy of the model's state to change, and stores that.
 func (b *Branch) writeVersion(ctx context.Context, verb string, path Path, decide func(*ledger.Tx, *ledger.Entry, *modelState) (ModelVersion, error)) (ModelVersion, error) {
-	version, _, err := write(ctx, b, fmt.Sprintf("%s model %s", verb, path), []Path{path}, func(tx *ledger.Tx) (ModelVersion, error) {
+	version, _, err := write(ctx, b, fmt.Sprintf("%s model %s", verb, path), needs(Model, path, auth.Write), func(tx *ledger.Tx) (ModelVersion, error) {
 		model, body, err := findAsset(ctx, tx.Get, Model, path)
 		if err != nil {
 			return ModelVersion{}, err

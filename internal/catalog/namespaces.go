@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
@@ -33,11 +34,11 @@ func (b *Branch) CreateNamespace(ctx context.Context, path Path, properties map[
 
 // AddNamespace is CreateNamespace for a caller that wants the id, and only the properties that are stored.
 func (b *Branch) AddNamespace(ctx context.Context, path Path, properties map[string]string) (id string, stored map[string]string, err error) {
-	made, _, err := write(ctx, b, "Create namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) (none newNamespace, _ error) {
+	made, _, err := write(ctx, b, "Create namespace "+path.String(), needs(Namespace, path, auth.Create), func(tx *ledger.Tx) (none newNamespace, _ error) {
 		if err := reserve(ctx, tx, Namespace, path); err != nil {
 			return none, err
 		}
-		if err := b.checkProperties(nil, properties); err != nil {
+		if err := b.checkProperties(ctx, tx, path, nil, properties); err != nil {
 			return none, err
 		}
 		row := newRow(ctx, path.key(), Namespace)
@@ -75,13 +76,16 @@ func (b *Branch) withLocation(path Path, properties map[string]string) map[strin
 	return shown
 }
 
-func (b *Branch) checkProperties(before, after map[string]string) error {
+func (b *Branch) checkProperties(ctx context.Context, tx *ledger.Tx, path Path, before, after map[string]string) error {
 	if size := sizeOf(after); size > MaxPropertyBytes {
 		return refuse(ErrInvalid, "A namespace's properties may hold at most %d bytes, and these would hold %d", MaxPropertyBytes, size)
 	}
 	if location, set := after[locationProperty]; set && (location == "" || location != before[locationProperty]) {
-		_, err := b.area.ResolveDir(location)
-		return err
+		dir, err := b.area.ResolveDir(location)
+		if err != nil || location == b.withLocation(path, nil)[locationProperty] {
+			return err
+		}
+		return b.checkPlace(ctx, tx.Snapshot(), path, dir.AsDir())
 	}
 	return nil
 }
@@ -95,7 +99,7 @@ type PropertyChanges struct {
 
 // UpdateNamespace removes some properties, and then sets some.
 func (b *Branch) UpdateNamespace(ctx context.Context, path Path, set map[string]string, remove []string) (PropertyChanges, error) {
-	done, _, err := write(ctx, b, "Update namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) (PropertyChanges, error) {
+	done, _, err := write(ctx, b, "Update namespace "+path.String(), needs(Namespace, path, auth.Write), func(tx *ledger.Tx) (PropertyChanges, error) {
 		return b.updateNamespace(ctx, tx, path, set, slices.Compact(slices.Sorted(slices.Values(remove))))
 	})
 	return done, err
@@ -125,7 +129,7 @@ func (b *Branch) updateNamespace(ctx context.Context, tx *ledger.Tx, path Path, 
 	if maps.Equal(before.Properties, after.Properties) {
 		return done, nil
 	}
-	if err := b.checkProperties(before.Properties, after.Properties); err != nil {
+	if err := b.checkProperties(ctx, tx, path, before.Properties, after.Properties); err != nil {
 		return done, err
 	}
 	return done, tx.Put(entry.Row, after, nil)
@@ -133,7 +137,7 @@ func (b *Branch) updateNamespace(ctx context.Context, tx *ledger.Tx, path Path, 
 
 // DropNamespace removes a namespace that holds nothing.
 func (b *Branch) DropNamespace(ctx context.Context, path Path) error {
-	return change(ctx, b, "Drop namespace "+path.String(), []Path{path}, func(tx *ledger.Tx) error { return dropNamespace(ctx, tx, path) })
+	return change(ctx, b, "Drop namespace "+path.String(), needs(Namespace, path, auth.Drop), func(tx *ledger.Tx) error { return dropNamespace(ctx, tx, path) })
 }
 
 func dropNamespace(ctx context.Context, tx *ledger.Tx, path Path) error {

@@ -57,7 +57,7 @@ func transact[T any](ctx context.Context, c Catalog, line store.LineID, decide f
 		if landed = (landing{Commit: tx.LastID()}); landed.Commit != "" {
 			landed.Parent = commitID(tx.Snapshot().Point())
 		}
-		receipt, err := c.receipt(answer[T]{Value: value, Landing: landed})
+		receipt, err := c.receipt(ctx, answer[T]{Value: value, Landing: landed})
 		tx.SetReceipt(receipt)
 		if c.svc.beforeCommit != nil {
 			c.svc.beforeCommit()
@@ -87,7 +87,7 @@ func transact[T any](ctx context.Context, c Catalog, line store.LineID, decide f
 	}
 	if c.once != nil && !errors.As(err, &refusal) {
 		// This attempt's failure says nothing of an earlier one's.
-		if first, failure := c.svc.ledger.Receipt(ctx, c.receiptScope(), c.once.Key); failure != nil {
+		if first, failure := c.svc.ledger.Receipt(ctx, c.receiptScope(ctx), c.once.Key); failure != nil {
 			err = fmt.Errorf("%w: %w; look for an earlier request with this key: %w", ErrUnknownOutcome, err, failure)
 		} else if first != nil {
 			return replay[T](c.once, first)
@@ -97,23 +97,25 @@ func transact[T any](ctx context.Context, c Catalog, line store.LineID, decide f
 }
 
 func (c Catalog) keepRefusal(ctx context.Context, line store.LineID, refusal *Error) error {
-	receipt, err := c.receipt(answer[struct{}]{Refusal: refusal})
+	receipt, err := c.receipt(ctx, answer[struct{}]{Refusal: refusal})
 	if err != nil {
 		return err
 	}
 	return c.svc.ledger.Refuse(ctx, line, receipt)
 }
 
-func (c Catalog) receiptScope() string { return c.catalogID + "/" + anonymous }
+func (c Catalog) receiptScope(ctx context.Context) string {
+	return c.catalogID + "/" + string(actor(ctx).Handle)
+}
 
 // receipt returns nil if the request has no key.
-func (c Catalog) receipt(answer any) (*store.Receipt, error) {
+func (c Catalog) receipt(ctx context.Context, answer any) (*store.Receipt, error) {
 	if c.once == nil {
 		return nil, nil
 	}
 	result, err := json.Marshal(answer)
 	return &store.Receipt{
-		Scope: c.receiptScope(), Key: c.once.Key, Fingerprint: c.once.Fingerprint,
+		Scope: c.receiptScope(ctx), Key: c.once.Key, Fingerprint: c.once.Fingerprint,
 		Result: result, Time: time.Now(),
 	}, err
 }

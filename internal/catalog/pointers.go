@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -108,7 +109,7 @@ func unborn(ctx context.Context, kind Kind, path Path) *current {
 // advance writes doc to a new file, as the clean-up mode has it, and points base's entry at it.
 func (b *Branch) advance(ctx context.Context, tx *ledger.Tx, base *current, doc document) (version, error) {
 	doc = b.served(doc)
-	dirs, err := b.claim(base.body.Dirs, base.doc, doc)
+	dirs, err := b.claim(ctx, tx, pathOf(base.row.Key), base.body.Dirs, base.doc, doc)
 	if err != nil {
 		return version{}, err
 	}
@@ -200,6 +201,9 @@ func (b *Branch) loadVersion(ctx context.Context, kind Kind, path Path) (version
 		if err != nil {
 			return version{}, err
 		}
+		if err := b.judge(snapshot).needAt(ctx, kind, path, auth.Read); err != nil {
+			return version{}, err
+		}
 		entry, body, err := findPointer(ctx, snapshot.Get, kind, path)
 		if err != nil {
 			return version{}, err
@@ -219,8 +223,9 @@ func (b *Branch) loadVersion(ctx context.Context, kind Kind, path Path) (version
 }
 
 // writeOne is write for an operation that answers with one table or view.
-func (b *Branch) writeOne(ctx context.Context, verb string, kind Kind, path Path, decide func(*ledger.Tx) (version, error)) (Metadata, error) {
-	v, landed, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []Path{path}, func(tx *ledger.Tx) (version, error) {
+func (b *Branch) writeOne(ctx context.Context, verb string, n need, decide func(*ledger.Tx) (version, error)) (Metadata, error) {
+	kind, path := n.kind, n.path
+	v, landed, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []need{n}, func(tx *ledger.Tx) (version, error) {
 		v, err := decide(tx)
 		if err == nil {
 			v.UUID = v.doc.UUID()

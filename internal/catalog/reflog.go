@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -19,6 +20,8 @@ type refEvent struct {
 	Old     *refBody    `json:"old,omitzero"` // a sealed line's head is final, so the line is enough
 	New     string      `json:"new,omitzero"`
 	Cleanup CleanupMode `json:"cleanup,omitzero"`
+	// Principal is filled in by writeControl.
+	Principal auth.Handle `json:"principal,omitzero"`
 }
 
 func (e refEvent) record(tx *ledger.Tx) (err error) {
@@ -33,14 +36,29 @@ func (e refEvent) record(tx *ledger.Tx) (err error) {
 	return err
 }
 
+// noteEventPrincipal is notePrincipal for a control line.
+func noteEventPrincipal(ctx context.Context, tx *ledger.Tx) (err error) {
+	h := tx.Header()
+	if signedIn(ctx) == "" || h.Details == nil {
+		return nil
+	}
+	var e refEvent
+	if err = json.Unmarshal(h.Details, &e); err == nil {
+		e.Principal = signedIn(ctx)
+		h.Details, err = json.Marshal(e)
+	}
+	return err
+}
+
 // RefEvent is one entry of a catalog's ref-log.
 type RefEvent struct {
-	Number  int64 // counts from 1
-	Time    time.Time
-	Author  string
-	Message string
+	Number    int64 // counts from 1
+	Time      time.Time
+	Author    string // as the client says
+	Principal string // who signed in
+	Message   string
 	// Action is create, reset, delete or restore for a ref, configure for the catalog's settings,
-	// mark for an owner or a label, rule for a rule, bulk for the start of a bulk change,
+	// mark for an owner or a label, grant for a grant or a revocation, rule for a rule, bulk for the start of a bulk change,
 	// and repair for whatever else "tarn repair" did.
 	Action   string
 	Ref      string
@@ -74,8 +92,11 @@ func (c Catalog) RefLog(ctx context.Context, before int64, limit int) ([]RefEven
 			return nil, fmt.Errorf("event %d of the ref-log is damaged: %w", commit.Point.Seq, err)
 		}
 		events[i] = RefEvent{
-			Number: int64(commit.Point.Seq), Time: commit.Time, Author: commit.Author, Message: commit.Message,
+			Number: int64(commit.Point.Seq), Time: commit.Time, Author: commit.Author, Principal: principalName(e.Principal), Message: commit.Message,
 			Action: e.Action, Ref: e.Ref, Kind: e.Kind, New: e.New, Cleanup: e.Cleanup,
+		}
+		if !c.maySeeEvent(e) {
+			events[i].Author, events[i].Principal, events[i].Message = withheld, withheld, withheld
 		}
 		if e.Old != nil {
 			olds, owners = append(olds, e.Old), append(owners, &events[i])

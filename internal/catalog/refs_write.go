@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -62,6 +63,9 @@ func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error)
 
 // addRef makes a ref that has the kind of start's row, and whatever this release does not know of its body.
 func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, start func(*ledger.Tx) (store.Row, store.Point, error)) (RefChange, error) {
+	if err := c.need(ctx, auth.Branch); err != nil {
+		return RefChange{}, err
+	}
 	if err := checkRefName(name); err != nil {
 		return RefChange{}, refuse(ErrInvalid, "Invalid ref name %.300q: %v", name, err)
 	}
@@ -107,7 +111,7 @@ func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, s
 		// A busy table can raise the horizon at every commit. Switching first stops that,
 		// and the head, unlike a fixed commit, cannot then be refused.
 		plain := c
-		plain.once = nil
+		plain.once, plain.access = nil, nil
 		if err = plain.SetCleanup(ctx, CleanupByTarn); err == nil {
 			done, err = writeRefs(ctx, c, name, decide)
 			done.Protected = true
@@ -211,8 +215,20 @@ func (c Catalog) DeleteRef(ctx context.Context, name string, expected Expected) 
 }
 
 // retire checks a ref, and seals a branch's line, so that no commit can follow the ref's change and be lost.
-func (c Catalog) retire(ctx context.Context, tx *ledger.Tx, name string, expected Expected, keepHorizon bool) (*ledger.Entry, *refBody, store.Point, error) {
+func (c Catalog) retire(ctx context.Context, tx *ledger.Tx, name string, expected Expected, reset bool) (*ledger.Entry, *refBody, store.Point, error) {
 	entry, body, err := findRef(ctx, tx.Get, name)
+	if err != nil {
+		return nil, nil, store.Point{}, err
+	}
+	wanted := []auth.Privilege{auth.Drop}
+	if reset && name == c.defaultBranch { // It says where each entry is, and so what each inherits.
+		err = c.need(ctx, auth.Manage)
+	} else if reset {
+		wanted = append(wanted, auth.Write)
+	}
+	if err == nil {
+		err = c.needOnRef(ctx, entry.Row, wanted...)
+	}
 	if err != nil {
 		return nil, nil, store.Point{}, err
 	}
@@ -229,7 +245,7 @@ func (c Catalog) retire(ctx context.Context, tx *ledger.Tx, name string, expecte
 		if head = line.Tip(); expected.Head != "" {
 			fence.Head = line.Head.Seq
 		}
-		if keepHorizon {
+		if reset {
 			fence.Horizon = line.Horizon
 		}
 		tx.Fence(fence)
@@ -258,8 +274,15 @@ func writeRefs[T any](ctx context.Context, c Catalog, name string, decide func(*
 
 // writeControl is write for the control line.
 func writeControl[T any](ctx context.Context, c Catalog, message string, keys []store.Key, decide func(*ledger.Tx) (T, error)) (T, error) {
-	req := ledger.Request{Line: c.control, Author: c.author(), Message: message, Keys: keys}
-	value, _, err := transact(ctx, c, c.control, decide, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
+	req := ledger.Request{Line: c.control, Author: c.author(ctx), Message: message, Keys: keys}
+	signed := func(tx *ledger.Tx) (T, error) {
+		value, err := decide(tx)
+		if err == nil {
+			err = noteEventPrincipal(ctx, tx)
+		}
+		return value, err
+	}
+	value, _, err := transact(ctx, c, c.control, signed, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
 		result, err := c.svc.ledger.Update(ctx, req, attempt)
 		if errors.Is(err, ledger.ErrLineChanged) {
 			err = firstError(c.stillThere(ctx), err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/warehouse"
@@ -14,7 +15,11 @@ import (
 // Register adds a table or a view whose metadata file exists already. With
 // overwrite, an entry of the same kind at path is pointed at the file instead.
 func (b *Branch) Register(ctx context.Context, kind Kind, path Path, location string, overwrite bool) (Metadata, error) {
-	return b.writeOne(ctx, "Register", kind, path, func(tx *ledger.Tx) (version, error) {
+	wanted := need{kind: kind, path: path, p: auth.Create}
+	if overwrite {
+		wanted.p, wanted.orCreate = auth.Write, true
+	}
+	return b.writeOne(ctx, "Register", wanted, func(tx *ledger.Tx) (version, error) {
 		base, err := registerOver(ctx, tx, kind, path, overwrite)
 		if err != nil {
 			return version{}, err
@@ -31,6 +36,9 @@ func (b *Branch) Register(ctx context.Context, kind Kind, path Path, location st
 // adopt points base's entry at a file that a client wrote, if the file passes Tarn's checks and admit's.
 func (b *Branch) adopt(ctx context.Context, tx *ledger.Tx, base *current, location string, admit func(document) error) (version, error) {
 	source, err := b.area.Resolve(location)
+	if err == nil && !covers(base.body.Dirs, source.Parent()) { // To register a file is to read it.
+		err = b.checkPlace(ctx, tx.Snapshot(), pathOf(base.row.Key), source.Parent())
+	}
 	if err != nil {
 		return version{}, err
 	}
@@ -49,7 +57,7 @@ func (b *Branch) adopt(ctx context.Context, tx *ledger.Tx, base *current, locati
 	if strings.EqualFold(base.body.UUID, doc.UUID()) {
 		dirs, uses = base.body.Dirs, base.body.Uses
 	}
-	if dirs, err = b.claim(dirs, nil, doc); err != nil {
+	if dirs, err = b.claim(ctx, tx, pathOf(base.row.Key), dirs, nil, doc); err != nil {
 		return version{}, err
 	}
 	if uses, err = usedDirs(dirs, uses, source, doc); err != nil {

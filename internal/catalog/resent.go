@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
@@ -37,6 +38,12 @@ func (b *Branch) resent(ctx context.Context, tx *ledger.Tx, changes ...tableChan
 func (b *Branch) holder(ctx context.Context, tx *ledger.Tx, changes []tableChange) (*current, Path, error) {
 	for _, c := range changes {
 		if !c.addsSnapshots() {
+			continue
+		}
+		// Whoever may only create it must not be shown a table that another has made.
+		if may, err := b.judge(tx.Snapshot()).mayAt(ctx, Table, c.path, auth.Read); err != nil {
+			return nil, nil, err
+		} else if !may {
 			continue
 		}
 		table, err := b.current(ctx, tx, Table, c.path)

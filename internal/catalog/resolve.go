@@ -15,6 +15,7 @@ type Branch struct {
 	Catalog
 	rev    Revision // with its Ref filled in, unless it names only a commit
 	kind   RefKind  // of that ref
+	ref    *store.Row
 	line   store.LineID
 	pinned *store.Point // nil at the head of a branch
 	// protected says that other refs may need the tables' files, so engines must not clean up.
@@ -104,7 +105,7 @@ func (c Catalog) at(ctx context.Context, take snapshotter, rev Revision) (*Branc
 		if err != nil {
 			return nil, err
 		}
-		b.kind, b.line, b.protected, p = entry.Kind, ref.Line, ref.Protected, ref.Commit.point()
+		b.kind, b.ref, b.line, b.protected, p = entry.Kind, &entry.Row, ref.Line, ref.Protected, ref.Commit.point()
 		if b.kind == BranchRef && rev.Commit == "" && len(rev.Steps) == 0 {
 			return b, nil
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/predicate"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -119,6 +120,9 @@ func (c Catalog) storedRules(ctx context.Context) (*rulesBody, error) {
 
 // Rules returns the catalog's rules in order of name, which is the order in which they run. Nobody may change them.
 func (c Catalog) Rules(ctx context.Context) ([]Rule, error) {
+	if err := c.need(ctx, auth.Browse); err != nil {
+		return nil, err
+	}
 	body, err := c.storedRules(ctx)
 	if err != nil {
 		return nil, err
@@ -153,6 +157,9 @@ func (c Catalog) RemoveRule(ctx context.Context, name string) error {
 }
 
 func (c Catalog) editRules(ctx context.Context, verb, name string, edit func(rules []Rule, at int, found bool) ([]Rule, error)) error {
+	if err := c.need(ctx, auth.Manage); err != nil {
+		return err
+	}
 	_, err := writeControl(ctx, c, "", []store.Key{rulesKey}, func(tx *ledger.Tx) (none struct{}, _ error) {
 		entry, body, err := findRules(ctx, tx.Get)
 		if err != nil {

@@ -21,7 +21,7 @@ type changed struct {
 }
 
 // Field implements predicate.Subject.
-func (c *changed) Field(_ context.Context, name string) (any, error) {
+func (c *changed) Field(ctx context.Context, name string) (any, error) {
 	switch {
 	case name == "old" && c.old != nil:
 		return *c.old, nil
@@ -34,7 +34,7 @@ func (c *changed) Field(_ context.Context, name string) (any, error) {
 	case name == "ref":
 		return c.ref, nil
 	case name == "principal":
-		return anonymous, nil
+		return actor(ctx).Name, nil
 	case name == "now":
 		return c.enforcer.old.now, nil
 	}
@@ -62,7 +62,7 @@ func (c *changed) edit(ctx context.Context, b *Branch, tx *ledger.Tx, rule compi
 	if holds, err := c.meets(ctx, rule); err != nil || !holds {
 		return false, err
 	}
-	if did, err = rule.editor.apply(ctx, b, tx, *c.new, c); !did || err != nil {
+	if did, err = rule.editor.apply(ctx, b.trusted(), tx, *c.new, c); !did || err != nil {
 		return false, err
 	}
 	if err := noteRevised(ctx, tx, c.written); err != nil {

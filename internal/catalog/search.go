@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -55,7 +56,8 @@ func (b *Branch) Search(ctx context.Context, text string, from SearchCursor, lim
 		return nil, nil, err
 	}
 	for more := true; more; {
-		if s.full() || s.looked >= maxCandidates {
+		// A cursor names a key, so for a caller who may not see them all it stops only at a hit.
+		if s.full() || s.looked >= maxCandidates && b.mayAll(auth.Read) {
 			return s.hits, &s.at, nil
 		}
 		step := s.walkTerms
@@ -89,6 +91,7 @@ type search struct {
 	*Branch
 	words          []string
 	entries, marks ledger.Snapshot
+	rights         *judge  // of entries
 	labels         []Label // those that have any of the words, in order of id
 	at             SearchCursor
 	limit, looked  int
@@ -101,18 +104,18 @@ func (s *search) begin(ctx context.Context) (err error) {
 	if s.entries, err = s.snapshot(ctx); err != nil {
 		return err
 	}
+	s.rights = s.Branch.judge(s.entries)
 	if err := s.findLabels(ctx); err != nil || s.at.Word != "" {
 		return err
 	}
 	// The rarest word leads. Of words that are equally common, the longest.
 	leading, fewest := s.words[0], rarityProbe+1
 	for _, word := range s.words {
-		if len(s.words) == 1 {
-			break
-		}
-		rows, err := s.listTerms(ctx, SearchCursor{Word: word}, rarityProbe)
-		if err != nil {
-			return err
+		var rows []store.IndexRow
+		if len(s.words) > 1 && s.mayAll(auth.Read) { // The choice would tell others of words that they may not see.
+			if rows, err = s.listTerms(ctx, SearchCursor{Word: word}, rarityProbe); err != nil {
+				return err
+			}
 		}
 		if len(rows) < fewest || len(rows) == fewest && len(word) > len(leading) {
 			leading, fewest = word, len(rows)

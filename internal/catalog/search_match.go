@@ -33,6 +33,9 @@ func (s *search) findLabels(ctx context.Context) error {
 }
 
 func candidatesOf[K comparable](ctx context.Context, s *search, rows map[K]store.Row) (map[K]candidate, error) {
+	if err := hideAmong(ctx, s.rights, rows); err != nil {
+		return nil, err
+	}
 	var keys []store.Key
 	for _, row := range rows {
 		if len(s.labels) > 0 {

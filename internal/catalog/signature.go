@@ -2,19 +2,18 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
 
 // MaxSignatureBytes bounds what a client says of one commit.
 const MaxSignatureBytes = 1 << 20
-
-// anonymous is the author of a change that nobody has put a name to.
-const anonymous = "anonymous"
 
 // Signature is what a client says of its commit. An empty field gets a default.
 type Signature struct {
@@ -37,7 +36,27 @@ func (b *Branch) Signed(s Signature) *Branch {
 	return &signed
 }
 
-func (c Catalog) author() string { return cmp.Or(c.signature.Author, anonymous) }
+func (c Catalog) author(ctx context.Context) string {
+	return cmp.Or(c.signature.Author, actor(ctx).Name)
+}
+
+// signedIn returns the handle to record beside a change's author, which no client can choose. It is empty for auth.Anonymous.
+func signedIn(ctx context.Context) auth.Handle {
+	if id := actor(ctx); id.Name != auth.Anonymous {
+		return id.Handle
+	}
+	return ""
+}
+
+func principalName(recorded auth.Handle) string { return cmp.Or(recorded.Name(), auth.Anonymous) }
+
+// notePrincipal records who is making the branch's commit that tx is at.
+func notePrincipal(ctx context.Context, tx *ledger.Tx) error {
+	if who := signedIn(ctx); who != "" {
+		return editDetails(tx, func(d *commitDetails) { d.Principal = who })
+	}
+	return nil
+}
 
 func (s Signature) check() error {
 	text := s.Author + s.Message

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
@@ -32,7 +33,7 @@ func (b *Branch) newTable(ctx context.Context, tx *ledger.Tx, path Path, id stri
 
 // CreateTable makes a table and its first metadata file.
 func (b *Branch) CreateTable(ctx context.Context, path Path, def TableDefinition) (Metadata, error) {
-	return b.writeOne(ctx, "Create", Table, path, func(tx *ledger.Tx) (version, error) {
+	return b.writeOne(ctx, "Create", need{kind: Table, path: path, p: auth.Create}, func(tx *ledger.Tx) (version, error) {
 		if err := reserve(ctx, tx, Table, path); err != nil {
 			return version{}, err
 		}
@@ -48,7 +49,7 @@ func (b *Branch) CreateTable(ctx context.Context, path Path, def TableDefinition
 // StageTable returns the metadata that CreateTable would make, for a later commit
 // to create. It reserves no name and writes no file.
 func (b *Branch) StageTable(ctx context.Context, path Path, def TableDefinition) (Metadata, error) {
-	staged, _, err := write(ctx, b, "", nil, func(tx *ledger.Tx) (jsontext.Value, error) {
+	staged, _, err := writeKeys(ctx, b, ledger.Request{}, needs(Table, path, auth.Create), func(tx *ledger.Tx) (jsontext.Value, error) {
 		if err := reserve(ctx, tx, Table, path); err != nil {
 			return nil, err
 		}
@@ -57,7 +58,7 @@ func (b *Branch) StageTable(ctx context.Context, path Path, def TableDefinition)
 			return nil, err
 		}
 		// Refuse now what the commit would refuse after the client has written its data.
-		if _, err := b.claim(nil, nil, table); err != nil {
+		if _, err := b.claim(ctx, tx, path, nil, nil, table); err != nil {
 			return nil, err
 		}
 		first, err := b.nextFile(table, "")
@@ -72,7 +73,7 @@ func (b *Branch) StageTable(ctx context.Context, path Path, def TableDefinition)
 
 // DropTable removes a table. With purge, its files are deleted after the commit, unless the catalog is in CleanupByTarn.
 func (b *Branch) DropTable(ctx context.Context, path Path, purge bool) error {
-	return change(ctx, b, "Drop table "+path.String(), []Path{path}, func(tx *ledger.Tx) error { return b.dropTable(ctx, tx, path, purge) })
+	return change(ctx, b, "Drop table "+path.String(), needs(Table, path, auth.Drop), func(tx *ledger.Tx) error { return b.dropTable(ctx, tx, path, purge) })
 }
 
 func (b *Branch) dropTable(ctx context.Context, tx *ledger.Tx, path Path, purge bool) error {
@@ -89,7 +90,10 @@ func (b *Branch) dropTable(ctx context.Context, tx *ledger.Tx, path Path, purge 
 
 // UnregisterTable removes a table, keeps its files, and returns its last state.
 func (b *Branch) UnregisterTable(ctx context.Context, path Path) (Metadata, error) {
-	return b.writeOne(ctx, "Unregister", Table, path, func(tx *ledger.Tx) (version, error) {
+	return b.writeOne(ctx, "Unregister", need{kind: Table, path: path, p: auth.Drop}, func(tx *ledger.Tx) (version, error) {
+		if err := b.checkNeeds(ctx, tx, needs(Table, path, auth.Read)); err != nil {
+			return version{}, err
+		}
 		last, err := b.current(ctx, tx, Table, path)
 		if err != nil {
 			return version{}, err

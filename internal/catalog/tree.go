@@ -39,6 +39,15 @@ func treeOf(rows map[store.Key]store.Row) tree {
 	return t
 }
 
+// without returns t, or a copy that lacks the identities that are set in some.
+func (t tree) without(some map[identity]bool) tree {
+	if len(some) > 0 {
+		t = maps.Clone(t)
+		maps.DeleteFunc(t, func(id identity, _ *store.Row) bool { return some[id] })
+	}
+	return t
+}
+
 // identities returns those in any of the trees, in order.
 func identities(trees ...tree) []identity {
 	all := map[identity]bool{}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 )
@@ -19,7 +20,7 @@ type ViewDefinition struct {
 
 // CreateView makes a view and its first metadata file.
 func (b *Branch) CreateView(ctx context.Context, path Path, def ViewDefinition) (Metadata, error) {
-	return b.writeOne(ctx, "Create", View, path, func(tx *ledger.Tx) (_ version, err error) {
+	return b.writeOne(ctx, "Create", need{kind: View, path: path, p: auth.Create}, func(tx *ledger.Tx) (_ version, err error) {
 		if err := reserve(ctx, tx, View, path); err != nil {
 			return version{}, err
 		}
@@ -45,7 +46,7 @@ func (b *Branch) CommitView(ctx context.Context, c Change) (Metadata, error) {
 	if err != nil {
 		return Metadata{}, classify(err)
 	}
-	return b.writeOne(ctx, "Commit to", View, c.Path, func(tx *ledger.Tx) (version, error) {
+	return b.writeOne(ctx, "Commit to", need{kind: View, path: c.Path, p: auth.Write}, func(tx *ledger.Tx) (version, error) {
 		return b.applyViewCommit(ctx, tx, c.Path, commit)
 	})
 }
@@ -65,7 +66,7 @@ func (b *Branch) applyViewCommit(ctx context.Context, tx *ledger.Tx, path Path, 
 
 // DropView removes a view. Its files stay, so it can be registered again.
 func (b *Branch) DropView(ctx context.Context, path Path) error {
-	return change(ctx, b, "Drop view "+path.String(), []Path{path}, func(tx *ledger.Tx) error {
+	return change(ctx, b, "Drop view "+path.String(), needs(View, path, auth.Drop), func(tx *ledger.Tx) error {
 		entry, err := find(ctx, tx.Get, View, path)
 		if err != nil {
 			return err

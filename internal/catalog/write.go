@@ -18,8 +18,8 @@ type landing struct {
 
 // write runs decide as one transaction on the branch, and returns its value and
 // commit. For a repeated request they are the first one's, so T must survive JSON.
-func write[T any](ctx context.Context, b *Branch, message string, paths []Path, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
-	return writeKeys(ctx, b, ledger.Request{Message: message, Keys: keys(paths)}, decide)
+func write[T any](ctx context.Context, b *Branch, message string, wanted []need, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
+	return writeKeys(ctx, b, ledger.Request{Message: message, Keys: keysOf(wanted)}, wanted, decide)
 }
 
 // CheckWritable refuses a tag or a commit, as any write to it would.
@@ -39,7 +39,7 @@ const maxLineChanges = 16
 
 // writeKeys may move b: if the branch is reset, or the clean-up mode changes, before the
 // write lands, it finds the branch again and decides afresh.
-func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
+func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, wanted []need, decide func(*ledger.Tx) (T, error)) (T, landing, error) {
 	if b.pinned != nil {
 		refusal := b.CheckWritable()
 		if b.refusal != nil {
@@ -49,12 +49,15 @@ func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, decide
 		return transact(ctx, b.Catalog, b.control, decide, func(func(*ledger.Tx) error) (ledger.Result, error) { return ledger.Result{}, refusal })
 	}
 	signed := func(tx *ledger.Tx) (T, error) {
-		if err := b.signature.sign(tx); err != nil {
+		if err := firstError(b.checkNeeds(ctx, tx, wanted), b.signature.sign(tx)); err != nil {
 			return *new(T), err
 		}
 		value, err := decide(tx)
 		if err == nil {
-			err = b.enforceRules(ctx, tx, &value)
+			err = b.checkStaged(ctx, tx)
+		}
+		if err == nil {
+			err = firstError(b.enforceRules(ctx, tx, &value), notePrincipal(ctx, tx))
 		}
 		return value, err
 	}
@@ -89,13 +92,13 @@ func (b *Branch) follow(ctx context.Context) error {
 	case now.pinned != nil:
 		return refuse(ErrNoRef, "Branch does not exist: %s", b.rev)
 	case now.line != b.line || now.protected != b.protected:
-		b.line, b.protected = now.line, now.protected
+		b.line, b.protected, b.ref = now.line, now.protected, now.ref
 	}
 	return nil
 }
 
 // change is write for an operation that has no value.
-func change(ctx context.Context, b *Branch, message string, paths []Path, decide func(*ledger.Tx) error) error {
-	_, _, err := write(ctx, b, message, paths, func(tx *ledger.Tx) (struct{}, error) { return struct{}{}, decide(tx) })
+func change(ctx context.Context, b *Branch, message string, wanted []need, decide func(*ledger.Tx) error) error {
+	_, _, err := write(ctx, b, message, wanted, func(tx *ledger.Tx) (struct{}, error) { return struct{}{}, decide(tx) })
 	return err
 }
