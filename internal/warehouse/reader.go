@@ -10,7 +10,7 @@ type Reader struct {
 
 func (r *Reader) Read(into []byte) (int, error) {
 	n, err := r.source.Read(into)
-	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+	if err != nil && err != io.EOF {
 		r.failure = err
 	}
 	return n, err

@@ -128,7 +128,7 @@ func (d *download) Read(into []byte) (n int, _ error) {
 		var err error
 		n, err = d.body.Read(into)
 		d.offset += int64(n)
-		if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+		if err == io.EOF {
 			d.err = io.EOF
 		} else if err != nil && !d.resume() {
 			d.err = d.store.judge(d.ctx, reading, d.path, err)

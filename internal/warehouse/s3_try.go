@@ -30,7 +30,8 @@ func (a *Area) Try(ctx context.Context, location string, use Use) error {
 	}
 	s := a.s3
 	err = s.try(ctx, p, use)
-	if failure, ok := errors.AsType[*StoreError](err); ok && s != nil && s.Endpoint() != "" && !s.PathStyle() {
+	failure, ok := errors.AsType[*StoreError](err)
+	if ok && failure.cause != errTooSlow.Error() && s != nil && s.Endpoint() != "" && !s.PathStyle() {
 		// A store that wants the other style fails in many ways, so the way to tell is to try that.
 		client := s3.New(s.client.Options(), func(o *s3.Options) { o.UsePathStyle = true })
 		switch other := (&S3{settings: s.settings, client: client, bulk: client}).try(ctx, p, use); {
