@@ -100,5 +100,5 @@ def test_schemas(lake):
 
 
 def test_what_is_not_served_says_so(client):
-    with pytest.raises(errors.UnsupportedOperationException, match="does not serve Gravitino's users"):
-        client.add_user("ann")
+    with pytest.raises(errors.UnsupportedOperationException, match="does not serve Gravitino's jobs"):
+        client.list_job_templates()

@@ -113,6 +113,9 @@ func createCatalog(q *request) (reply, error) {
 // testConnection has nothing to connect to, so it says whether the catalog could be made.
 func testConnection(q *request) (reply, error) {
 	def, err := q.definition()
+	if err == nil {
+		err = q.service.MayAddCatalog(q.ctx, q.metalake(), def)
+	}
 	if err != nil {
 		return nil, err
 	}

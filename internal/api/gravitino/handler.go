@@ -128,6 +128,9 @@ func send(w http.ResponseWriter, status int, media string, value any) error {
 	return err
 }
 
-func getVersion(*request) (reply, error) {
+func getVersion(q *request) (reply, error) {
+	if err := q.service.NeedSomeGrant(q.ctx); err != nil {
+		return nil, err
+	}
 	return reply{"version": map[string]string{"version": release, "compileDate": "unknown", "gitCommit": "tarn " + version.String()}}, nil
 }

@@ -36,7 +36,7 @@ func TestRoutesThatAreNotServed(t *testing.T) {
 	a := start(t)
 	a.get(home + "/policies").unsupported("policies")
 	a.post(table+"/partitions", `{}`).unsupported("partitions")
-	a.do("PUT", home+"/permissions/users/u/grant", `{}`).unsupported("roles")
+	a.get("/authn/me").unsupported("sign-in")
 	for _, path := range []string{"", "/", "/nowhere", lake + "//schemas", db + strings.Repeat("/x", 1000)} {
 		a.get(path).fails(404, 1000, "REST", "No such route")
 	}

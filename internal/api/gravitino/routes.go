@@ -25,6 +25,8 @@ const (
 	atSchema   = atCatalog + "/schemas/{schema}"
 	atObject   = atMetalake + "/objects/{type}/{object}"
 	atModel    = atSchema + "/models/{name}"
+
+	atPermissions = atMetalake + "/permissions"
 )
 
 var routes = []route{
@@ -106,6 +108,29 @@ var routes = []route{
 	{"GET", atMetalake + "/owners/{type}/{object}", "get_owner", nounObject, getOwner},
 	{"PUT", atMetalake + "/owners/{type}/{object}", "set_owner", nounObject, setOwner},
 	{"GET", atObject + "/credentials", "get_credentials", nounObject, onObject(getCredentials)},
+
+	{"GET", atMetalake + "/users", "list_users", "User", inMetalake(users.list)},
+	{"POST", atMetalake + "/users", "add_user", "User", inMetalake(users.add)},
+	{"GET", atMetalake + "/users/{user}", "load_user", "User", inMetalake(users.load)},
+	{"DELETE", atMetalake + "/users/{user}", "remove_user", "User", inMetalake(users.drop)},
+	{"PUT", atPermissions + "/users/{user}/grant", "grant_user_roles", "User", inMetalake(users.grantRoles)},
+	{"PUT", atPermissions + "/users/{user}/revoke", "revoke_user_roles", "User", inMetalake(users.revokeRoles)},
+
+	{"GET", atMetalake + "/groups", "list_groups", "Group", inMetalake(groups.list)},
+	{"POST", atMetalake + "/groups", "add_group", "Group", inMetalake(groups.add)},
+	{"GET", atMetalake + "/groups/{group}", "load_group", "Group", inMetalake(groups.load)},
+	{"DELETE", atMetalake + "/groups/{group}", "remove_group", "Group", inMetalake(groups.drop)},
+	{"PUT", atPermissions + "/groups/{group}/grant", "grant_group_roles", "Group", inMetalake(groups.grantRoles)},
+	{"PUT", atPermissions + "/groups/{group}/revoke", "revoke_group_roles", "Group", inMetalake(groups.revokeRoles)},
+
+	{"GET", atMetalake + "/roles", "list_roles", "Role", inMetalake(roles.list)},
+	{"POST", atMetalake + "/roles", "create_role", "Role", inMetalake(createRole)},
+	{"GET", atMetalake + "/roles/{role}", "load_role", "Role", inMetalake(loadRole)},
+	{"DELETE", atMetalake + "/roles/{role}", "drop_role", "Role", inMetalake(roles.drop)},
+	{"PUT", atPermissions + "/roles/{role}", "override_privileges", "Role", inMetalake(overridePrivileges)},
+	{"PUT", atPermissions + "/roles/{role}/{type}/{object}/grant", "grant_privileges", "Role", inMetalake(grantPrivileges)},
+	{"PUT", atPermissions + "/roles/{role}/{type}/{object}/revoke", "revoke_privileges", "Role", inMetalake(revokePrivileges)},
+	{"GET", atObject + "/roles", "list_object_roles", "Role", inMetalake(listObjectRoles)},
 }
 
 // unserved has the rest of Gravitino's API. Each pattern stands for all that is under it too.
@@ -115,13 +140,8 @@ var unserved = []struct{ pattern, what string }{
 	{atObject + "/statistics", "statistics"},
 	{atMetalake + "/policies", "policies"},
 	{atObject + "/policies", "policies"},
-	{atMetalake + "/users", "users"},
-	{"bulk", "users"},
-	{"authn", "users"},
-	{atMetalake + "/groups", "groups"},
-	{atMetalake + "/roles", "roles"},
-	{atObject + "/roles", "roles"},
-	{atMetalake + "/permissions", "roles"},
+	{"bulk", "bulk operations"},
+	{"authn", "sign-in routes"},
 	{atMetalake + "/jobs", "jobs"},
 	{"lineage", "lineage"},
 	{"health", "health checks"},

@@ -69,6 +69,8 @@ func (s *spec) mend() {
 	// Gravitino's own server sends these, and its Python client reads the types in no other case.
 	allow("tables.yaml", "Distribution", "strategy", "none")
 	allow("tags.yaml", "MetadataObject", "type", "catalog", "schema", "table", "view", "column", "fileset", "topic", "model")
+	allow("roles.yaml", "SecurableObject", "type", "metalake", "catalog", "schema", "table", "view", "fileset", "topic", "model")
+	allow("roles.yaml", "Privilege", "name", "SELECT_VIEW")
 }
 
 // fits reports whether a path is a template's, or with under, that or one below it.
