@@ -66,6 +66,8 @@ func (s *session) explain(err error) error {
 		return withHint(err, "To use it again, run: %s", s.serverCommand("catalog", "enable", shellWord(cmp.Or(s.catalog, defaultCatalog))))
 	case errors.Is(err, client.ErrRuleViolation):
 		return withHint(err, "Nothing was changed. To see the rules, run: %s", s.catalogCommand("rule", "list"))
+	case refusedAs(err, "ForbiddenException"):
+		return withHint(err, "To see who you are and what you were granted, run: %s; %s", s.serverCommand("whoami"), s.serverCommand("grants"))
 	case errors.Is(err, client.ErrConflict):
 		return withHint(err, "Another writer got there first, and nothing was changed. Try again.")
 	case netErr != nil && netErr.Op == "dial":

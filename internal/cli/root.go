@@ -19,9 +19,10 @@ import (
 
 // Scripts rely on these.
 const (
-	exitOK      = 0
-	exitFailure = 1
-	exitUsage   = 2
+	exitOK         = 0
+	exitFailure    = 1
+	exitUsage      = 2
+	exitNotAllowed = 3 // only from "tarn access"
 )
 
 // Run runs one command line, without the program's name, and returns its exit code.
@@ -45,6 +46,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
+	} else if errors.Is(err, errNotAllowed) {
+		return exitNotAllowed
 	}
 	report(stderr, err)
 	if !started || errors.Is(err, errUsage) {
@@ -91,6 +94,14 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newRevertCommand(g),
 		newCatalogCommand(g),
 		newMetalakeCommand(g),
+		newPrincipalCommand(g),
+		newGroupCommand(g),
+		newRoleCommand(g),
+		newGrantCommand(g),
+		newRevokeCommand(g),
+		newGrantsCommand(g),
+		newAccessCommand(g),
+		newWhoAmICommand(g),
 		newNodesCommand(g),
 		newUpgradeCommand(g),
 		newMigrateCommand(g),

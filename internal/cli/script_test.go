@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -49,20 +50,34 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"capture": capture, "status": status, "cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
 	})
 }
 
 // exits CODE PROGRAM ARG... runs a command that must fail with that code and
 // leave stdout empty.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status(ts, false, args)
+	if out := ts.ReadFile("stdout"); out != "" {
+		ts.Fatalf("a failed command wrote to stdout: %s", out)
+	}
+}
+
+// status is exits for a command that answers on stdout as well.
+func status(ts *testscript.TestScript, _ bool, args []string) {
 	err := ts.Exec(args[1], args[2:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
 		ts.Fatalf("the command ended with %v, want exit status %s", err, args[0])
 	}
-	if out := ts.ReadFile("stdout"); out != "" {
-		ts.Fatalf("a failed command wrote to stdout: %s", out)
+}
+
+// capture NAME PATTERN sets a variable to what the pattern's group first matches on stdout.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("nothing on stdout matches %s", args[1])
 	}
+	ts.Setenv(args[0], match[1])
 }
 
 // follow stdout|stderr TEXT runs the command that the last one suggested on the line that holds TEXT.
