@@ -24,6 +24,7 @@ type Client struct {
 	ref       string
 	author    string
 	http      *http.Client
+	token     tokenFunc // Nil without a way to sign in.
 
 	// fetching admits one configuration request at a time. It is a channel
 	// rather than a mutex so that a waiter can be cancelled.
@@ -54,7 +55,7 @@ func WithAuthor(name string) Option {
 }
 
 // WithHTTPClient sends requests through a copy of hc, which is the place for
-// TLS settings, credentials and timeouts. The default is [http.DefaultClient].
+// timeouts, and for TLS settings such as a private CA. The default is [http.DefaultClient].
 func WithHTTPClient(hc *http.Client) Option {
 	return Option{func(c *Client) {
 		if hc != nil {
@@ -102,6 +103,9 @@ const maxRedirects = 10
 func keepingMethod(hc http.Client) *http.Client {
 	policy := hc.CheckRedirect
 	hc.CheckRedirect = func(req *http.Request, via []*http.Request) error {
+		if req.URL.Scheme != via[0].URL.Scheme || req.URL.Host != via[0].URL.Host {
+			req.Header.Del("Authorization") // net/http would keep it for another port, scheme or subdomain.
+		}
 		switch {
 		case req.Method != via[0].Method:
 			return http.ErrUseLastResponse

@@ -22,6 +22,8 @@ import (
 // that never ends.
 const maxReplyBytes = 1 << 30
 
+const userAgent = "tarn-go-client"
+
 type request struct {
 	method string
 	route  route
@@ -70,8 +72,10 @@ func (c *Client) send(ctx context.Context, r request, target string, idempotency
 	if err != nil {
 		return err
 	}
-	resp, err := c.http.Do(req)
-	if err != nil {
+	resp, err := c.exchange(req)
+	if unsent, ok := errors.AsType[signInError](err); ok {
+		return unsent.error
+	} else if err != nil {
 		// A failed dial alone proves nothing: net/http may have been resending
 		// a request that an earlier connection had already delivered.
 		if mutation && (connected.Load() || !failedToConnect(err)) {
@@ -114,7 +118,7 @@ func (r request) build(ctx context.Context, url string, withKey bool) (*http.Req
 		return nil, err
 	}
 	req.Header.Set("Accept", "application/json")
-	req.Header.Set("User-Agent", "tarn-go-client")
+	req.Header.Set("User-Agent", userAgent)
 	if body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}

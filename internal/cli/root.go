@@ -107,6 +107,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newMigrateCommand(g),
 		newFsckCommand(g),
 		newRepairCommand(g),
+		newRecoverAdminCommand(g),
 		newExportCommand(g),
 		newImportCommand(g),
 		newVersionCommand(g),

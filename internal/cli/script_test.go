@@ -50,7 +50,7 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"capture": capture, "status": status, "cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"capture": capture, "status": status, "cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "secure": secure, "serve": serve},
 	})
 }
 
@@ -121,7 +121,15 @@ func lose(ts *testscript.TestScript, _ bool, args []string) {
 // post PATH FILE does what an engine would. It expands variables in the file.
 func post(ts *testscript.TestScript, _ bool, args []string) {
 	body := os.Expand(ts.ReadFile(args[1]), ts.Getenv)
-	resp, err := http.Post(ts.Getenv("TARN_SERVER")+"/v1/"+args[0], "application/json", strings.NewReader(body))
+	req, err := http.NewRequest(http.MethodPost, ts.Getenv("TARN_SERVER")+"/v1/"+args[0], strings.NewReader(body))
+	ts.Check(err)
+	req.Header.Set("Content-Type", "application/json")
+	if credential := ts.Getenv("TARN_CREDENTIAL"); credential != "" {
+		secret := credential[strings.Index(credential, ":")+1:]
+		token := (&servertest.Server{URL: ts.Getenv("TARN_SERVER")}).Token(ts.Value(testKey{}).(testing.TB), secret)
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := http.DefaultClient.Do(req)
 	ts.Check(err)
 	defer resp.Body.Close()
 	if reply, _ := io.ReadAll(resp.Body); resp.StatusCode != http.StatusOK {
@@ -161,4 +169,15 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 	})
 	ts.Defer(other.Stop)
 	ts.Setenv(args[0], other.URL)
+}
+
+// secure swaps the script's server for a new one with sign-in, and signs in as admin through $TARN_CREDENTIAL.
+func secure(ts *testscript.TestScript, _ bool, _ []string) {
+	t := ts.Value(testKey{}).(testing.TB)
+	secured := servertest.Start(t, servertest.WithAuth(t))
+	ts.Setenv("DATA", secured.Data)
+	ts.Setenv("TARN_SERVER", secured.URL)
+	ts.Setenv("WAREHOUSE", secured.Warehouse)
+	ts.Setenv("ADMIN", "admin:"+servertest.AdminSecret)
+	ts.Setenv("TARN_CREDENTIAL", ts.Getenv("ADMIN"))
 }

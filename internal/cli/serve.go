@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -53,16 +54,25 @@ Each flag is also a variable, as in TARN_ALLOW_LOCATION, and a key in the
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), `Tarn is serving at %[1]s
-New tables go under %[2]s
-
-In Python:
-  from pyiceberg.catalog import load_catalog; catalog = load_catalog("tarn", type="rest", uri="%[1]s")
-
-`, srv.URL, srv.Warehouse)
+			greet(cmd.OutOrStdout(), srv)
 			return srv.Serve(ctx)
 		},
 	}
 	cmd.Flags().AddFlagSet(flags)
 	return cmd
+}
+
+func greet(w io.Writer, srv *server.Server) {
+	fmt.Fprintf(w, "Tarn is serving at %s\nNew tables go under %s\n\n", srv.URL, srv.Warehouse)
+	var credential string
+	if srv.Auth {
+		credential = `, credential="NAME:SECRET"`
+	}
+	if srv.AdminSecretFile != "" {
+		fmt.Fprintf(w, "Sign in as the new principal admin:\n  tarn login --server %s --secret-file %s\n\n", srv.URL, shellWord(srv.AdminSecretFile))
+	}
+	fmt.Fprintf(w, `In Python:
+  from pyiceberg.catalog import load_catalog; catalog = load_catalog("tarn", type="rest", uri="%s"%s)
+
+`, srv.URL, credential)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -88,8 +87,12 @@ func (g *globals) connect() (*session, error) {
 		}
 		catalog, ref = name, within
 	}
-	c, err := client.New(server, client.WithWarehouse(catalog), client.WithRef(ref),
-		client.WithAuthor(cmp.Or(g.author, os.Getenv("TARN_AUTHOR"), userName())), client.WithHTTPClient(&http.Client{Timeout: requestTimeout}))
+	options, err := signInOptions()
+	if err != nil {
+		return nil, err
+	}
+	c, err := client.New(server, append(options, client.WithWarehouse(catalog), client.WithRef(ref),
+		client.WithAuthor(cmp.Or(g.author, os.Getenv("TARN_AUTHOR"), userName())))...)
 	if err != nil {
 		return nil, withHint(usagef("%v", err), "Check --server or TARN_SERVER. An example is %s", defaultServer)
 	}

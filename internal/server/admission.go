@@ -46,8 +46,8 @@ func (q *quota) take(n int64) bool {
 func (q *quota) give(n int64) { q.used.Add(-n) }
 
 // admission bounds the work in progress. Reads have their own quota, so that writes
-// that wait for a lock or for the database cannot starve them.
-type admission struct{ reads, writes, bytes quota }
+// that wait for a lock or for the database cannot starve them. Strangers use none of either.
+type admission struct{ reads, writes, signIns, bytes quota }
 
 // serve runs a request if there is room for it.
 func (a *admission) serve(to api, w http.ResponseWriter, r *http.Request) (operation string, admitted bool, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/api/admin"
 	"github.com/tarncatalog/tarn/internal/api/gravitino"
 	"github.com/tarncatalog/tarn/internal/api/nessie"
+	"github.com/tarncatalog/tarn/internal/api/oauth"
 	"github.com/tarncatalog/tarn/internal/api/wire"
 )
 
@@ -50,7 +51,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var span trace.Span
 	if s.traces != nil && !probe {
-		ctx, begun := s.traces.Begin(r, to.Operation(r), id)
+		ctx, begun := s.traces.Begin(r, s.operation(to, r), id)
 		r, span = r.WithContext(ctx), begun
 	}
 	reply := &recorder{ResponseWriter: w}
@@ -63,7 +64,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if !probe {
 		if operation == "" {
-			operation = to.Operation(r)
+			operation = s.operation(to, r)
 		}
 		s.metrics.Requests.Observe(operation, status, now.Sub(start))
 	}
@@ -71,14 +72,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.metrics.Refused.Inc()
 	}
 	if span != nil {
-		s.traces.End(span, status)
+		s.traces.End(span, status, reply.principal)
 	}
 	level, err := s.severity(r, reply.status, err)
 	if logs := s.log.Handler(); logs.Enabled(r.Context(), level) {
 		// Headers, queries and bodies stay out: they may hold secrets.
 		record := slog.NewRecord(now, level, "request", 0)
-		record.AddAttrs(slog.String("request_id", id), slog.String("method", r.Method), slog.String("path", r.URL.EscapedPath()),
+		record.AddAttrs(slog.String("request_id", id), slog.String("method", clip(r.Method, 20)), slog.String("path", clip(r.URL.EscapedPath(), 1024)),
 			slog.Int("status", reply.status), slog.Int64("duration_us", now.Sub(start).Microseconds()))
+		if reply.principal != "" {
+			record.AddAttrs(slog.String("principal", reply.principal))
+		}
+		if reply.source != "" {
+			record.AddAttrs(slog.String("source", reply.source))
+		}
 		if span != nil {
 			record.AddAttrs(slog.String("trace_id", span.SpanContext().TraceID().String()))
 		}
@@ -87,6 +94,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		_ = logs.Handle(r.Context(), record)
 	}
+}
+
+func clip(text string, limit int) string { return text[:min(len(text), limit)] }
+
+func (s *Server) operation(to api, r *http.Request) string {
+	if s.isTokenRequest(to, r) {
+		return oauth.Operation
+	}
+	return to.Operation(r)
 }
 
 // answer returns no operation for a request that its API did not see through.
@@ -106,8 +122,20 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 	if isProbe(r) {
 		return "", s.answerProbe(w, r)
 	}
-	if !s.store.Exclusive() {
-		r = r.WithContext(s.catalogs.Begin(r.Context(), r.Method != http.MethodGet && r.Method != http.MethodHead))
+	if s.isTokenRequest(to, r) {
+		return "", s.answerToken(w, r)
+	}
+	ctx := r.Context()
+	if !s.store.Exclusive() { // First, so that one query serves both sign-in and the request.
+		ctx = s.catalogs.Begin(ctx, r.Method != http.MethodGet && r.Method != http.MethodHead)
+	}
+	if s.signIn != nil {
+		if ctx, err = s.identify(ctx, w, r); err != nil {
+			return "", err
+		}
+	}
+	if ctx != r.Context() {
+		r = r.WithContext(ctx)
 	}
 	operation, admitted, err := s.admission.serve(to, w, r)
 	if !admitted {
@@ -137,10 +165,12 @@ func requestID(r *http.Request) string {
 	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), rand.Uint64()))
 }
 
-// recorder notes a reply's status. Every handler calls WriteHeader.
+// recorder notes a reply's status, and whom it is for. Every handler calls WriteHeader.
 type recorder struct {
 	http.ResponseWriter
-	status int
+	status    int
+	principal string
+	source    string // of a sign-in, or of a request that failed to
 }
 
 func (r *recorder) WriteHeader(status int) {

@@ -23,6 +23,9 @@ func isProbe(r *http.Request) bool {
 func (s *Server) answerProbe(w *recorder, r *http.Request) error {
 	switch r.URL.Path {
 	case "/metrics":
+		if err := s.mayScrape(w, r); err != nil {
+			return err
+		}
 		w.status = http.StatusOK // This handler sets only other statuses.
 		s.scrape.ServeHTTP(w, r)
 		return nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/cluster"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -35,7 +36,7 @@ func (s *Server) identity() cluster.Identity {
 	address := net.JoinHostPort(cmp.Or(host, "localhost"), strconv.Itoa(bound.Port))
 	id := cluster.Identity{Name: cmp.Or(s.tuning.nodeName, address), URL: s.URL, Version: version.String(), Reads: s.tuning.reads, Locks: s.tuning.locks}
 	if bound.IP.IsUnspecified() {
-		id.URL = "http://" + address
+		id.URL = s.access.scheme() + "://" + address
 	}
 	return id
 }
@@ -82,7 +83,7 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 	if s.catalogs, err = catalog.Open(ctx, s.store, opts); err != nil {
 		return err
 	}
-	main, err := s.catalogs.Info(ctx, catalog.ParseName(""))
+	main, err := s.catalogs.Info(auth.With(ctx, auth.System), catalog.ParseName(""))
 	if _, refused := errors.AsType[*catalog.Error](err); refused {
 		s.Warehouse = opts.Warehouse
 		s.log.Warn("there is no default catalog, so every client must name one", "because", err.Error())

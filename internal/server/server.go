@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -21,6 +22,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/auth/signin"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/store/postgres"
@@ -43,17 +45,23 @@ type Server struct {
 	URL string
 	// Warehouse is the default catalog's own location.
 	Warehouse string
+	// Auth says that callers must sign in.
+	Auth bool
+	// AdminSecretFile holds the secret of the first admin, if this start made it.
+	AdminSecretFile string
 
 	warehouseChosen bool // by the operator
 
 	log      *slog.Logger
 	tuning   tuning
+	access   access
 	listener net.Listener
 	store    store.Store
 	catalogs *catalog.Service
 
 	guard                             guard
 	admission                         admission
+	signIn                            *signin.Authenticator // nil without sign-in
 	iceberg, nessie, gravitino, admin api
 
 	stopping           atomic.Bool
@@ -84,20 +92,28 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 		return nil, err
 	}
 	tuning, err := s.tuning()
-	if err != nil {
+	access, denied := s.access()
+	if err = errors.Join(err, denied); err != nil {
 		return nil, err
 	}
 	if opts.S3, err = openS3(ctx, s.S3, opts); err != nil {
 		return nil, err
 	}
 	// The address comes first, so that a second start by mistake leaves no directory behind.
-	srv := &Server{log: log, tuning: tuning, warehouseChosen: s.Warehouse != ""}
+	srv := &Server{log: log, tuning: tuning, access: access, warehouseChosen: s.Warehouse != ""}
 	if err := srv.listen(ctx, s.Listen); err != nil {
 		return nil, err
 	}
-	opts.Logger, opts.Ledger, opts.Node = log, tuning.ledger, srv.identity()
+	srv.Auth = srv.settleAuth(s.Listen)
+	opts.Logger, opts.Ledger, opts.Node, opts.Auth = log, tuning.ledger, srv.identity(), srv.Auth
 	if err := srv.openPatiently(ctx, limits.startPatience, database, opts); err != nil {
 		return nil, errors.Join(err, srv.listener.Close(), srv.close())
+	}
+	if srv.Auth {
+		if err := srv.makeAdmin(ctx, s.AdminSecretFile, filepath.Dir(database)); err != nil {
+			return nil, errors.Join(err, srv.listener.Close(), srv.close())
+		}
+		srv.signIn = signin.New(signin.Options{Accounts: srv.accounts, TokenLifetime: access.tokenLifetime})
 	}
 	if destination := telemetry.Destination(tuning.tracesURL, log); destination != "" {
 		if srv.traces, err = telemetry.NewTraces(ctx, destination, opts.Node.Name, log); err != nil {
@@ -106,8 +122,14 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	}
 	srv.metrics.WatchProcess()
 	srv.scrape = promhttp.HandlerFor(srv.metrics.Registry, promhttp.HandlerOpts{})
-	srv.admission = admission{reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests}, bytes: quota{limit: limits.heldBytes}}
+	srv.admission = admission{
+		reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests},
+		signIns: quota{limit: 2 * tuning.maxRequests}, bytes: quota{limit: limits.heldBytes},
+	}
 	apis := wire.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain}
+	if access.publicURL != nil {
+		apis.PublicURL = access.publicURL.String()
+	}
 	srv.iceberg = icebergrest.New(srv.catalogs, apis)
 	srv.nessie = nessie.New(srv.catalogs, apis)
 	srv.gravitino = gravitino.New(srv.catalogs, apis)
@@ -115,7 +137,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	if tuning.store != "" {
 		database = postgres.Describe(tuning.store)
 	}
-	log.Info("started", "version", version.String(), "node", opts.Node.Name, "url", srv.URL, "store", database, "warehouse", srv.Warehouse)
+	log.Info("started", "version", version.String(), "node", opts.Node.Name, "url", srv.URL, "auth", srv.Auth, "store", database, "warehouse", srv.Warehouse)
 	return srv, nil
 }
 
@@ -131,14 +153,11 @@ func (s *Server) listen(ctx context.Context, address string) error {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	bound := s.listener.Addr().(*net.TCPAddr)
-	s.guard = guard{loopback: bound.IP.IsLoopback(), name: host}
-	if !s.guard.loopback {
-		s.log.Warn("there is no sign-in: whoever can reach this address can change and drop every table", "listen", address)
-	}
+	s.guard = guard{loopback: bound.IP.IsLoopback(), name: host, public: s.access.publicURL}
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	s.URL = "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	s.URL = s.access.scheme() + "://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
 	return nil
 }
 
@@ -153,11 +172,15 @@ func (s *Server) Serve(ctx context.Context) error {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
+	listener := shapingListener{TCPListener: s.listener.(*net.TCPListener)}
+	if s.access.certificate != nil {
+		listener.tls = s.access.certificate.config(s.log)
+	}
 	var err error
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		if failure := web.Serve(shapingListener{s.listener.(*net.TCPListener)}); !errors.Is(failure, http.ErrServerClosed) {
+		if failure := web.Serve(listener); !errors.Is(failure, http.ErrServerClosed) {
 			err = failure
 		}
 	}()

@@ -39,6 +39,13 @@ type Settings struct {
 	ShutdownDelay string
 	MaxRequests   string
 	OTLPEndpoint  string
+
+	Auth            string
+	AdminSecretFile string
+	TokenLifetime   string
+	TLSCert         string
+	TLSKey          string
+	PublicURL       string
 }
 
 // Flags returns the flags that fill s, and gives s its defaults.
@@ -61,6 +68,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringVar(&s.ShutdownDelay, "shutdown-delay", "", "keep serving for this `TIME` after a signal to stop (default "+defaultShutdownDelay+" with --store, else 0s)")
 	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes")
 	flags.StringVar(&s.OTLPEndpoint, "otlp-endpoint", "", "send traces to the OTLP/HTTP collector at this `URL` (default $OTEL_EXPORTER_OTLP_ENDPOINT)")
+	s.accessFlags(flags)
 	storageFlags(flags, &s.S3)
 	settings.AddConfigFlag(flags)
 	settings.MarkPath(flags, "data", "warehouse", "allow-location")
@@ -106,7 +114,14 @@ func (s *Settings) places() (database string, opts catalog.Options, err error) {
 		return "", opts, fmt.Errorf("--data: %w", err)
 	}
 	database = filepath.Join(data, "store")
-	opts.Reserved = []string{database}
+	opts.Reserved = []string{database, filepath.Join(data, adminSecretFile)}
+	for _, secret := range []string{s.AdminSecretFile, s.TLSKey} {
+		if file, err := filepath.Abs(expandHome(secret)); err == nil && secret != "" {
+			if _, err := os.Stat(file); err == nil {
+				opts.Reserved = append(opts.Reserved, file)
+			}
+		}
+	}
 
 	root := expandHome(s.Warehouse)
 	if root == "" {

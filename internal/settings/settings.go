@@ -20,6 +20,9 @@ const (
 	isPath     = "tarn-path"
 )
 
+// clientVariables are for the commands that talk to a server, and look like misspelt settings.
+var clientVariables = []string{"AUTHOR", "TOKEN", "TOKEN_FILE"}
+
 // AddConfigFlag adds the flag that names the file.
 func AddConfigFlag(flags *pflag.FlagSet) {
 	flags.String(configFlag, "", "read settings from this YAML or JSON `FILE`")
@@ -44,7 +47,7 @@ func Fill(flags *pflag.FlagSet, environ []string) (warnings []string, err error)
 	for _, pair := range environ {
 		variable, value, _ := strings.Cut(pair, "=")
 		name, ours := strings.CutPrefix(variable, envPrefix)
-		if !ours || value == "" {
+		if !ours || value == "" || slices.Contains(clientVariables, name) {
 			continue
 		}
 		flag := flags.Lookup(flagName(name))

@@ -14,8 +14,9 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
-	Requests *Requests
-	Refused  prometheus.Counter
+	Requests       *Requests
+	Refused        prometheus.Counter
+	SignInFailures *prometheus.CounterVec // by reason
 
 	Retries         prometheus.Counter
 	Exhaustions     prometheus.Counter
@@ -67,6 +68,9 @@ func NewMetrics() *Metrics {
 		Requests: newRequests(add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "tarn_request_duration_seconds", Help: "Time to answer a request.", Buckets: seconds,
 		}, []string{"operation", "status"})),
+		SignInFailures: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "tarn_sign_in_failures_total", Help: "Requests refused for want of a good token or secret.",
+		}, []string{"reason"}),
 		Refused:         counter("tarn_requests_refused_total", "Requests turned away, before any effect, because the node was overloaded."),
 		Retries:         counter("tarn_write_retries_total", "Times that a write lost a race and was run again."),
 		Exhaustions:     counter("tarn_write_retries_exhausted_total", "Writes refused because they lost every attempt."),

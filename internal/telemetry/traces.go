@@ -59,7 +59,10 @@ func (t *Traces) Begin(r *http.Request, operation, requestID string) (context.Co
 }
 
 // End ends a request's span. The cause of a failure stays in the log.
-func (*Traces) End(span trace.Span, status int) {
+func (*Traces) End(span trace.Span, status int, principal string) {
+	if principal != "" {
+		span.SetAttributes(attribute.String("enduser.id", principal))
+	}
 	span.SetAttributes(attribute.Int("http.response.status_code", status))
 	if status >= http.StatusInternalServerError {
 		span.SetStatus(codes.Error, "")

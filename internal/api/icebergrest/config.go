@@ -2,6 +2,7 @@ package icebergrest
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -15,6 +16,15 @@ type configReply struct {
 	KeyLifetime string            `json:"idempotency-key-lifetime"`
 }
 
+// IsTokenRoute reports whether a request is for OAuth's token route, which is under every root.
+func IsTokenRoute(r *http.Request) bool {
+	if !strings.HasSuffix(r.URL.Path, "/oauth/tokens") {
+		return false
+	}
+	a, ours := parseAddress(r)
+	return ours && a.rest == "oauth/tokens"
+}
+
 func (h *Handler) config(q *request, a address) error {
 	w, err := q.configured(a)
 	if err != nil {
@@ -25,7 +35,7 @@ func (h *Handler) config(q *request, a address) error {
 		return err
 	}
 	reply := configReply{
-		Defaults:    q.nessieProperties(w.name, branch.DefaultBranch()),
+		Defaults:    nessieProperties(h.opts.BaseURL(q.Request), w.name, branch.DefaultBranch()),
 		KeyLifetime: fmt.Sprintf("PT%.0fM", catalog.KeyLifetime.Minutes()),
 	}
 	if a.nessie {
@@ -57,11 +67,7 @@ func (q *request) configured(a address) (warehouse, error) {
 
 // nessieProperties tell Nessie's Spark SQL extensions and its command line where its API is.
 // They are defaults, so a client behind a proxy that moves paths can set its own.
-func (q *request) nessieProperties(name catalog.Name, defaultBranch string) map[string]string {
-	origin := "http://" + q.Host
-	if q.TLS != nil || q.Header.Get("X-Forwarded-Proto") == "https" {
-		origin = "https://" + q.Host
-	}
+func nessieProperties(origin string, name catalog.Name, defaultBranch string) map[string]string {
 	own := origin + "/nessie/" + name.String()
 	core := own + "/api/"
 	if name == catalog.ParseName("") {

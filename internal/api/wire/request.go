@@ -23,11 +23,24 @@ const (
 	MaxBodyDepth = 10_000 // the JSON library's; what is to be stored may nest far less
 )
 
-// Options configures an API's handler. Both are required.
+// Options configures an API's handler. All but PublicURL are required.
 type Options struct {
 	// WriteTimeout bounds a write, and so its waits for locks, from when its body has arrived.
 	WriteTimeout time.Duration
 	Explain      Explainer
+	// PublicURL is where a proxy serves Tarn, without a slash at its end.
+	PublicURL string
+}
+
+// BaseURL returns the start of every URL that is advertised to a request's client. It has no slash at its end.
+func (o Options) BaseURL(r *http.Request) string {
+	switch {
+	case o.PublicURL != "":
+		return o.PublicURL
+	case r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https":
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
 }
 
 // WriteContext returns the context for a write whose body has arrived.

@@ -3,7 +3,12 @@ package servertest
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -17,6 +22,35 @@ type Server struct {
 	Warehouse string // the default catalog's location
 	// Stop ends it gracefully. The test's end does so too.
 	Stop func()
+}
+
+// AdminSecret is the secret of principal admin, on a server that was started WithAuth.
+const AdminSecret = "a-secret-for-tests-0123456789-abcdefghij"
+
+// WithAuth is a setting for Start, which makes callers sign in.
+func WithAuth(t testing.TB) func(*server.Settings) {
+	file := filepath.Join(t.TempDir(), "secret")
+	if err := os.WriteFile(file, []byte(AdminSecret+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return func(s *server.Settings) { s.Auth, s.AdminSecretFile = "on", file }
+}
+
+// Token signs in with a principal's secret.
+func (s *Server) Token(t testing.TB, secret string) string {
+	t.Helper()
+	resp, err := http.PostForm(s.URL+"/v1/oauth/tokens", url.Values{"grant_type": {"client_credentials"}, "client_secret": {secret}})
+	if err != nil {
+		t.Fatalf("sign in: %v", err)
+	}
+	defer resp.Body.Close()
+	var reply struct {
+		Token string `json:"access_token"`
+	}
+	if err := json.NewDecoder(resp.Body).Decode(&reply); err != nil || reply.Token == "" {
+		t.Fatalf("sign in: %s, %v", resp.Status, err)
+	}
+	return reply.Token
 }
 
 // Start runs a server on a free loopback port, with its data in a new directory.

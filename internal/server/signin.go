@@ -1,0 +1,124 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/tarncatalog/tarn/internal/api/icebergrest"
+	"github.com/tarncatalog/tarn/internal/api/oauth"
+	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/auth"
+	"github.com/tarncatalog/tarn/internal/auth/signin"
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
+
+const errTooManySignIns overload = "this node has too many sign-ins in progress"
+
+func (s *Server) accounts(ctx context.Context, name string, groups []string) (*auth.Identity, []auth.Secret, error) {
+	account, err := s.catalogs.Account(ctx, name, groups)
+	if errors.Is(err, catalog.ErrInvalid) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	return account.Identity, account.Secrets, nil
+}
+
+// isTokenRequest is asked only of Iceberg's routes, so no path of another API can pass for one.
+func (s *Server) isTokenRequest(to api, r *http.Request) bool {
+	return s.signIn != nil && to == s.iceberg && icebergrest.IsTokenRoute(r)
+}
+
+// identify finds who sent a request, or else answers it. It reads no body.
+func (s *Server) identify(ctx context.Context, w *recorder, r *http.Request) (context.Context, error) {
+	var id *auth.Identity
+	var err error = errTooManySignIns
+	if s.admission.signIns.take(1) {
+		defer s.admission.signIns.give(1)
+		id, err = s.signIn.Authenticate(ctx, oauth.Bearer(r))
+	}
+	if err == nil {
+		w.principal = id.Name
+		return auth.With(ctx, id), nil
+	}
+	refusal, refused := errors.AsType[*signin.Refusal](err)
+	if !refused {
+		refuse(w, r, wire.Failure(err, s.explain))
+		return nil, err
+	}
+	s.metrics.SignInFailures.WithLabelValues(string(refusal.Reason)).Inc()
+	challenge := `Bearer realm="tarn"`
+	if w.source = s.source(r); refusal.Reason != signin.NoToken {
+		challenge += `, error="invalid_token"`
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+	refuse(w, r, wire.Errorf(http.StatusUnauthorized, "NotAuthorizedException", "%s", refusal.Message))
+	return nil, err
+}
+
+func (s *Server) answerToken(w *recorder, r *http.Request) error {
+	w.source = s.source(r)
+	token, err := s.grantToken(r, w.source)
+	oauth.Send(w, token, err, s.explain)
+	w.principal = token.Principal
+	if refusal, ok := errors.AsType[*signin.Refusal](err); ok {
+		s.metrics.SignInFailures.WithLabelValues(string(refusal.Reason)).Inc()
+		if refusal.Principal != "" {
+			return fmt.Errorf("as %s: %w", refusal.Principal, err)
+		}
+	}
+	return err
+}
+
+func (s *Server) grantToken(r *http.Request, source string) (signin.Token, error) {
+	q, err := oauth.Read(r, source) // Before it takes a place, which a slow sender would hold.
+	if err != nil {
+		return signin.Token{}, err
+	}
+	if !s.admission.signIns.take(1) {
+		return signin.Token{}, errTooManySignIns
+	}
+	defer s.admission.signIns.give(1)
+	return q.Grant(s.catalogs.Begin(r.Context(), true), s.signIn)
+}
+
+// source is the address against which failures are counted. A proxy's word is taken only if
+// --public-url says that there is one, and the peer is near. One host has a whole /64 of IPv6.
+func (s *Server) source(r *http.Request) string {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	addr := peer.Addr().Unmap()
+	if hops := r.Header["X-Forwarded-For"]; len(hops) > 0 && s.access.publicURL != nil && (addr.IsLoopback() || addr.IsPrivate()) {
+		last := hops[len(hops)-1]
+		last = strings.TrimSpace(last[strings.LastIndexByte(last, ',')+1:])
+		if client, err := netip.ParseAddr(last); err == nil {
+			addr = client.Unmap()
+		} else if client, err := netip.ParseAddrPort(last); err == nil {
+			addr = client.Addr().Unmap()
+		}
+	}
+	if addr.Is6() {
+		return netip.PrefixFrom(addr, 64).Masked().String()
+	}
+	return addr.String()
+}
+
+// mayScrape keeps the metrics from a principal that has no grant at all.
+func (s *Server) mayScrape(w *recorder, r *http.Request) error {
+	if s.signIn == nil {
+		return nil
+	}
+	ctx, err := s.identify(s.catalogs.Begin(r.Context(), false), w, r)
+	if err != nil {
+		return err
+	}
+	if err = s.catalogs.NeedSomeGrant(ctx); errors.Is(err, catalog.ErrForbidden) {
+		refuse(w, r, wire.Errorf(http.StatusForbidden, "ForbiddenException", "%v", err))
+	} else if err != nil {
+		refuse(w, r, wire.Failure(err, s.explain))
+	}
+	return err
+}
