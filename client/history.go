@@ -11,10 +11,12 @@ import (
 type Commit struct {
 	ID string `json:"id"`
 	// Parents holds the commit before this one and, for a merge, then its source.
-	Parents []string  `json:"parents"`
-	Author  string    `json:"author"`
-	Time    time.Time `json:"time"`
-	Message string    `json:"message"`
+	Parents []string `json:"parents"`
+	// Author is who the client said that it was. Principal is who signed in, or "anonymous" if sign-in was off.
+	Author    string    `json:"author"`
+	Principal string    `json:"principal"`
+	Time      time.Time `json:"time"`
+	Message   string    `json:"message"`
 	// ChangeCount is how many entries it changed. Changes may hold only the first of them.
 	ChangeCount int      `json:"change-count"`
 	Changes     []Change `json:"changes"`

@@ -98,6 +98,17 @@ func (c *Client) DropHolder(ctx context.Context, h Holder) error {
 	return c.writeRoot(ctx, "drop-"+string(h.Kind), members{"name": h.Name}, nil)
 }
 
+// RotateSecret gives a service principal a new secret, which is in the result. Its other secrets,
+// and their tokens, end after grace, which may be zero. A principal may rotate its own.
+func (c *Client) RotateSecret(ctx context.Context, principal string, grace time.Duration) (*HolderInfo, error) {
+	return c.writeHolder(ctx, "rotate-secret", members{"name": principal, "grace-ms": grace.Milliseconds()})
+}
+
+// RevokeSecret ends a principal's secret, by its [SecretInfo.ID], and that secret's tokens. With an empty id it ends them all.
+func (c *Client) RevokeSecret(ctx context.Context, principal, id string) (*HolderInfo, error) {
+	return c.writeHolder(ctx, "revoke-secret", members{"name": principal, "id": id, "all": id == ""})
+}
+
 // AssignRoles gives roles to a principal or a group, all or none. It is safe to repeat.
 func (c *Client) AssignRoles(ctx context.Context, to Holder, roles ...string) (*HolderInfo, error) {
 	return c.writeHolder(ctx, "assign-roles", members{"kind": to.Kind, "name": to.Name, "roles": roles})

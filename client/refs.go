@@ -90,11 +90,13 @@ func (c *Client) RestoreRef(ctx context.Context, name string) (*RefChange, error
 // RefEvent is a change to a ref or to the catalog's settings.
 type RefEvent struct {
 	// Number counts a catalog's events from 1.
-	Number  int64     `json:"number"`
-	Time    time.Time `json:"time"`
-	Author  string    `json:"author"`
-	Message string    `json:"message"`
-	// Action is "create", "reset", "delete", "restore", "configure", "mark", "rule" or "bulk". More may be added.
+	Number int64     `json:"number"`
+	Time   time.Time `json:"time"`
+	// Author and Principal are as in [Commit].
+	Author    string `json:"author"`
+	Principal string `json:"principal"`
+	Message   string `json:"message"`
+	// Action is "create", "reset", "delete", "restore", "configure", "mark", "grant", "rule" or "bulk". More may be added.
 	Action          string      `json:"action"`
 	Name            string      `json:"name,omitempty"`
 	Kind            RefKind     `json:"kind,omitempty"`

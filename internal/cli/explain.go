@@ -66,6 +66,8 @@ func (s *session) explain(err error) error {
 		return withHint(err, "To use it again, run: %s", s.serverCommand("catalog", "enable", shellWord(cmp.Or(s.catalog, defaultCatalog))))
 	case errors.Is(err, client.ErrRuleViolation):
 		return withHint(err, "Nothing was changed. To see the rules, run: %s", s.catalogCommand("rule", "list"))
+	case errors.Is(err, client.ErrUnauthenticated):
+		return withHint(err, "Sign in with \"%s\", or set TARN_CREDENTIAL to a principal's secret. If it or TARN_TOKEN is set, check it.", s.serverCommand("login"))
 	case refusedAs(err, "ForbiddenException"):
 		return withHint(err, "To see who you are and what you were granted, run: %s; %s", s.serverCommand("whoami"), s.serverCommand("grants"))
 	case errors.Is(err, client.ErrConflict):

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarncatalog/tarn/client"
+	"github.com/tarncatalog/tarn/internal/auth"
 )
 
 const defaultLogLength = 20
@@ -90,12 +91,23 @@ func newLogCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
+// signer puts who signed in first, so that no author, which is only the client's word, can stand in their place.
+func signer(author, principal string) string {
+	switch {
+	case principal == "" || principal == auth.Anonymous:
+		return author
+	case author == "" || author == principal || author == auth.Anonymous:
+		return "[" + principal + "]"
+	}
+	return "[" + principal + "] " + author
+}
+
 func printCommit(s *session, c client.Commit) {
 	var merged string
 	if len(c.Parents) > 1 {
 		merged = "  (merges " + short(c.Parents[1]) + ")"
 	}
-	s.line("%s  %s  %s%s", short(c.ID), c.Time.UTC().Format(time.RFC3339), c.Author, merged)
+	s.line("%s  %s  %s%s", short(c.ID), c.Time.UTC().Format(time.RFC3339), signer(c.Author, c.Principal), merged)
 	for line := range strings.SplitSeq(strings.TrimRight(c.Message, "\n"), "\n") {
 		s.line("  %s", line)
 	}
@@ -111,7 +123,7 @@ func newRefLogCommand(g *globals) *cobra.Command {
 	var n logLength
 	cmd := g.onRefs("", &cobra.Command{
 		Use:   "reflog [REF]",
-		Short: "List how branches and tags were made, reset, deleted and restored, labels, owners and rules set, and bulk runs started",
+		Short: "List how branches and tags were made, reset, deleted and restored, labels, owners, grants and rules set, and bulk runs started",
 		RunE: g.run(func(ctx context.Context, s *session, args []string) error {
 			return refLog(ctx, s, argument(args, 0, ""), n)
 		}),
@@ -137,7 +149,7 @@ func refLog(ctx context.Context, s *session, name string, n logLength) error {
 	}
 	rows := [][]string{{"TIME", "AUTHOR", "FROM", "TO", "EVENT"}}
 	for _, e := range events {
-		rows = append(rows, []string{e.Time.UTC().Format(time.RFC3339), e.Author, cmp.Or(short(e.OldHead), "-"), cmp.Or(short(e.Head), "-"), e.Message})
+		rows = append(rows, []string{e.Time.UTC().Format(time.RFC3339), signer(e.Author, e.Principal), cmp.Or(short(e.OldHead), "-"), cmp.Or(short(e.Head), "-"), e.Message})
 	}
 	s.table("", rows)
 	return nil

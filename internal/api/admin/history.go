@@ -14,6 +14,7 @@ type commit struct {
 	ID          string    `json:"id"`
 	Parents     []string  `json:"parents"`
 	Author      string    `json:"author"`
+	Principal   string    `json:"principal"`
 	Time        time.Time `json:"time"`
 	Message     string    `json:"message"`
 	ChangeCount int       `json:"change-count"`
@@ -49,7 +50,7 @@ func commitLog(q *request) error {
 			parents = append(parents, c.Merged)
 		}
 		listed := changesOf(changed[:min(len(changed), maxLoggedChanges)])
-		reply.Commits = append(reply.Commits, commit{c.ID, parents, c.Author, c.Time.UTC(), c.Message, len(changed), listed})
+		reply.Commits = append(reply.Commits, commit{c.ID, parents, c.Author, c.Principal, c.Time.UTC(), c.Message, len(changed), listed})
 		cursor.Commit = c.Parent
 	}
 	if cursor.Commit != catalog.EmptyCommit {
@@ -59,16 +60,17 @@ func commitLog(q *request) error {
 }
 
 type refEvent struct {
-	Number  int64               `json:"number"`
-	Time    time.Time           `json:"time"`
-	Author  string              `json:"author"`
-	Message string              `json:"message"`
-	Action  string              `json:"action"`
-	Name    string              `json:"name,omitzero"`
-	Kind    catalog.RefKind     `json:"kind,omitzero"`
-	OldHead string              `json:"old-head,omitzero"`
-	Head    string              `json:"head,omitzero"`
-	Cleanup catalog.CleanupMode `json:"switched-cleanup,omitzero"`
+	Number    int64               `json:"number"`
+	Time      time.Time           `json:"time"`
+	Author    string              `json:"author"`
+	Principal string              `json:"principal"`
+	Message   string              `json:"message"`
+	Action    string              `json:"action"`
+	Name      string              `json:"name,omitzero"`
+	Kind      catalog.RefKind     `json:"kind,omitzero"`
+	OldHead   string              `json:"old-head,omitzero"`
+	Head      string              `json:"head,omitzero"`
+	Cleanup   catalog.CleanupMode `json:"switched-cleanup,omitzero"`
 }
 
 // refLog filters each page after reading it, which bounds the work. So a page may be empty and not the last.
@@ -89,7 +91,7 @@ func refLog(q *request) error {
 	name := q.query.Get("name")
 	for _, e := range events {
 		if cursor.Before = e.Number; name == "" || name == e.Ref {
-			reply.Events = append(reply.Events, refEvent{e.Number, e.Time.UTC(), e.Author, e.Message, e.Action, e.Ref, e.Kind, e.Old, e.New, e.Cleanup})
+			reply.Events = append(reply.Events, refEvent{e.Number, e.Time.UTC(), e.Author, e.Principal, e.Message, e.Action, e.Ref, e.Kind, e.Old, e.New, e.Cleanup})
 		}
 	}
 	if len(events) > 0 && cursor.Before > 1 {
