@@ -20,11 +20,13 @@ var (
 	roles  = holders{auth.Role, "role"}
 )
 
-// inMetalake serves a route that only needs its metalake to exist.
+// inMetalake serves a route that needs its metalake to be in use, though the catalog would not ask.
 func inMetalake(serve func(*request) (reply, error)) func(*request) (reply, error) {
 	return func(q *request) (reply, error) {
-		if _, err := q.service.Metalake(q.ctx, q.metalake()); err != nil {
+		if m, err := q.service.Metalake(q.ctx, q.metalake()); err != nil {
 			return nil, err
+		} else if m.Disabled {
+			return nil, refuse(catalog.ErrMetalakeDisabled, "Metalake %s is disabled", m.Name)
 		}
 		return serve(q)
 	}

@@ -2,8 +2,11 @@ package gravitino_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/tarncatalog/tarn/internal/server/servertest"
 )
 
 const (
@@ -162,4 +165,37 @@ func TestAnOverrideLeavesOnlyRefsAndOtherMetalakes(t *testing.T) {
 	a.held().has("grants/*/on/kind", `["namespace","table","branch","metalake"]`, "grants/*/on/gone", `[null,null,null,null]`)
 	a.do("PUT", permissions+"/roles/r", `{"overrides":[]}`).ok()
 	a.held().has("grants/*/on/kind", `["branch","metalake"]`)
+}
+
+func TestWhatAsksTheCatalogNothingStillTakesAGrant(t *testing.T) {
+	t.Parallel()
+	a := &api{Server: servertest.Start(t, servertest.WithAuth(t)), t: t, client: http.DefaultClient}
+	admin := []string{"Authorization", "Bearer " + a.Token(t, servertest.AdminSecret)}
+	ann := []string{"Authorization", "Bearer " + a.Token(t, a.do("POST", "^/tarn/v1/create-principal", `{"name":"ann"}`, admin...).ok().at("secret"))}
+	grant := func(privilege string) {
+		a.do("POST", "^/tarn/v1/grant", `{"on":{"kind":"metalake","name":"default"},"to":{"name":"ann"},"privileges":["`+privilege+`"]}`, admin...).ok()
+	}
+	probe := func(properties string) *reply {
+		return a.do("POST", home+"/catalogs/testConnection", `{"name":"c","type":"relational","properties":{`+properties+`}}`, ann...)
+	}
+	a.do("GET", "/version", "", ann...).fails(403, 1008, "Forbidden", "no grant")
+	grant("browse")
+	a.do("GET", "/version", "", ann...).ok()
+	probe("").fails(403, 1008, "Forbidden", "create")
+	grant("create")
+	probe("").ok()
+	probe(`"warehouse":"`+a.Warehouse+`/c"`).fails(403, 1008, "Forbidden", "warehouse")
+}
+
+func TestAccessCanBeTakenWhileItsCatalogIsDisabled(t *testing.T) {
+	a := start(t)
+	a.create().ok()
+	a.post(roles, `{"name":"r","securableObjects":[%s,%s]}`, securable("table", "lake.db.t", "SELECT_TABLE"), securable("schema", "lake.db", "CREATE_TABLE")).ok()
+	a.use(lake, false).ok()
+	a.permit("revoke", "table/lake.db.t", "SELECT_TABLE").ok().has("role/securableObjects/*/fullName", `["lake.db"]`)
+	a.use(home, false).ok()
+	a.do("PUT", permissions+"/roles/r", `{"overrides":[]}`).fails(409, 1009, "MetalakeNotInUse", "default")
+	a.use(home, true).ok()
+	a.do("PUT", permissions+"/roles/r", `{"overrides":[]}`).ok()
+	a.held().has("grants", "[]")
 }
