@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -90,6 +91,9 @@ func findSettings(ctx context.Context, get getter) (store.Row, settingsBody, err
 
 // SetUncheckedPointers changes Status.UncheckedPointers.
 func (c Catalog) SetUncheckedPointers(ctx context.Context, accept bool) error {
+	if err := c.need(ctx, auth.Manage); err != nil {
+		return err
+	}
 	_, err := writeRefs(ctx, c, "", func(tx *ledger.Tx) (none struct{}, err error) {
 		row, settings, err := findSettings(ctx, tx.Get)
 		if err != nil || settings.UncheckedPointers == accept {
@@ -107,6 +111,9 @@ func (c Catalog) SetUncheckedPointers(ctx context.Context, accept bool) error {
 
 // SetCleanup switches the clean-up mode. CleanupByEngines needs the default branch to be the only ref.
 func (c Catalog) SetCleanup(ctx context.Context, mode CleanupMode) error {
+	if err := c.need(ctx, auth.Manage); err != nil {
+		return err
+	}
 	if mode != CleanupByEngines && mode != CleanupByTarn {
 		return refuse(ErrInvalid, "Invalid clean-up mode %.50q: use %s or %s", mode, CleanupByEngines, CleanupByTarn)
 	}
