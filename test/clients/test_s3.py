@@ -1,0 +1,182 @@
+"""Clients that hold no storage keys write and read tables on a real MinIO."""
+
+import itertools
+
+import pytest
+import s3fs
+from py4j.protocol import Py4JJavaError
+from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.exceptions import SignError
+
+from clients.engines import SCHEMA, PyIceberg, Spark, arrow
+from clients.manual import blocks
+from clients.minio import BUCKET, minio
+from clients.server import run_tarn, serve
+
+ROLE = "arn:aws:iam::123456789012:role/lake"
+VEND, SIGN = "vended-credentials", "remote-signing"
+HEADER = "header.X-Iceberg-Access-Delegation"
+ROWS = [(1, "tea"), (2, "milk")]
+_numbers = itertools.count()
+
+
+class Lake:
+    """A catalog on S3, and its clients."""
+
+    def __init__(self, url, name, request):
+        self.url, self.name, self._fixture = url, name, request.getfixturevalue
+
+    def tarn(self, *arguments):
+        return run_tarn(self.url, "--catalog", self.name, *arguments)
+
+    def pyiceberg(self, access, ref="main", **properties):
+        if access != VEND:
+            properties[HEADER] = access
+        return PyIceberg(RestCatalog("lake", uri=self.url, warehouse=f"{self.name}@{ref}", **properties))
+
+    def spark(self, access, ref="main", **options):
+        session = self._fixture("spark").session.newSession()
+        ((_, documented),) = blocks("credentials.md", "Clients", self.url)
+        session.conf.set(*documented.replace(VEND, access).split())
+        for key, value in {"uri": self.url, "warehouse": f"{self.name}@{ref}", **options}.items():
+            session.conf.set(f"spark.sql.catalog.lake.{key}", value)
+        return Spark(session)
+
+    def duckdb(self, _access, ref="main"):
+        engine = self._fixture("connect_duckdb")()
+        options = f"TYPE iceberg, ENDPOINT '{self.url}', AUTHORIZATION_TYPE 'none'"
+        engine.sql(f"ATTACH '{self.name}@{ref}' AS lake ({options})")
+        return engine
+
+
+@pytest.fixture(scope="module")
+def store():
+    with minio() as started:
+        if not started:
+            pytest.skip("found no MinIO: run `make minio`")
+        yield started
+
+
+@pytest.fixture(scope="module")
+def files(store):
+    """The bucket, as the server's own keys see it."""
+    keys = {"key": store.env["AWS_ACCESS_KEY_ID"], "secret": store.env["AWS_SECRET_ACCESS_KEY"]}
+    return s3fs.S3FileSystem(endpoint_url=store.endpoint, use_listings_cache=False, **keys)
+
+
+@pytest.fixture(scope="module")
+def s3_url(store, tmp_path_factory):
+    flags = ["--warehouse", f"s3://{BUCKET}/warehouse", "--s3-endpoint", store.endpoint]
+    with serve(tmp_path_factory.mktemp("tarn-s3"), flags=flags, env=store.env) as url:
+        yield url
+
+
+@pytest.fixture
+def lake(s3_url, request):
+    own = Lake(s3_url, f"lake{next(_numbers)}", request)
+    run_tarn(s3_url, "catalog", "create", own.name)
+    own.tarn("catalog", "set", "--sts-role", ROLE)
+    own.tarn("namespace", "create", "db")
+    return own
+
+
+every_client = pytest.mark.parametrize(
+    ("client", "access"),
+    [("pyiceberg", VEND), ("pyiceberg", SIGN), ("spark", VEND), ("spark", SIGN), ("duckdb", VEND)],
+)
+
+
+def create_with_rows(engine, name):
+    """A staged create: the files are written before the table exists."""
+    if isinstance(engine, PyIceberg):
+        with engine.catalog.create_table_transaction(name, SCHEMA) as transaction:
+            transaction.append(arrow(ROWS))
+        return
+    target = engine.quote(name) if isinstance(engine, Spark) else engine.quote(name[:-1], name[-1])
+    values = "(VALUES (1, 'tea'), (2, 'milk')) AS v(id, label)"
+    engine.sql(f"CREATE TABLE {target} AS SELECT CAST(id AS BIGINT) AS id, label FROM {values}")
+
+
+@every_client
+def test_writes_and_reads_without_the_right_to_delete(lake, client, access):
+    if access == SIGN:
+        lake.tarn("catalog", "set", "--storage-access", "sign")
+    lake.tarn("branch", "create", "etl/nightly")
+    engine = getattr(lake, client)(access, "etl/nightly")
+
+    engine.create(("db", "plain"))
+    engine.append(("db", "plain"), ROWS)
+    create_with_rows(engine, ("db", "staged a+b"))
+    engine.append(("db", "staged a+b"), [(3, "bread")])
+
+    for reader in (engine, lake.pyiceberg(access, "etl/nightly")):
+        assert reader.read(("db", "plain")) == ROWS
+        assert reader.read(("db", "staged a+b")) == [*ROWS, (3, "bread")]
+
+
+def test_a_client_that_does_not_ask_needs_its_own_keys(lake, store):
+    lake.pyiceberg(VEND).create(("db", "t"))
+    settings = {"s3.endpoint": store.endpoint, "s3.region": store.env["AWS_REGION"]}
+    with pytest.raises(OSError, match="ACCESS_DENIED"):
+        lake.pyiceberg("none", **settings).append(("db", "t"), ROWS)
+
+    settings["s3.access-key-id"] = store.env["AWS_ACCESS_KEY_ID"]
+    settings["s3.secret-access-key"] = store.env["AWS_SECRET_ACCESS_KEY"]
+    lake.tarn("catalog", "set", "--storage-access", "sign")
+    own = lake.pyiceberg(VEND, **settings)
+    own.append(("db", "t"), ROWS)
+    assert own.read(("db", "t")) == ROWS
+
+
+@pytest.mark.parametrize("access", [VEND, SIGN])
+def test_spark_uploads_in_parts_and_cleans_up(lake, files, access):
+    spark = lake.spark(access, **{"s3.multipart.part-size-bytes": str(5 << 20)})
+    spark.sql(
+        "CREATE TABLE lake.db.t PARTITIONED BY (part)"
+        " TBLPROPERTIES ('write.parquet.compression-codec'='uncompressed')"
+        " AS SELECT 'a b/c+é*' AS part, repeat(sha2(string(id), 256), 16) AS label FROM range(0, 9000, 1, 1)"
+    )
+    ((big,),) = spark.sql("SELECT file_path FROM lake.db.t.files")
+    assert "-" in files.info(big)["ETag"], "it was not uploaded in parts"
+    assert spark.sql("SELECT count(DISTINCT label) FROM lake.db.t") == [(9000,)]
+
+    spark.sql("DELETE FROM lake.db.t")
+    spark.sql("CALL lake.system.expire_snapshots('db.t', TIMESTAMP '2999-01-01')")
+    assert not files.exists(big)
+
+
+def test_spark_refreshes_the_keys_of_a_staged_table(lake):
+    """Its settings are those that it was sent, but for keys that have expired."""
+    session = lake.spark(VEND).session
+    session.sql("SHOW TABLES IN lake.db")  # Only a statement opens the catalog with this session's settings.
+    jvm = session._jvm
+    catalog = session._jsparkSession.sessionState().catalogManager().catalog("lake").icebergCatalog()
+    schema = jvm.org.apache.iceberg.SchemaParser.fromJson('{"type": "struct", "fields": []}')
+    name = jvm.org.apache.iceberg.catalog.TableIdentifier.parse("db.t")
+    table = catalog.newCreateTableTransaction(name, schema).table()
+    settings = jvm.java.util.HashMap(table.io().properties())
+    settings.putAll({"s3.secret-access-key": "stale", "s3.session-token-expires-at-ms": "1"})
+    io = jvm.org.apache.iceberg.aws.s3.S3FileIO()
+    io.initialize(settings)
+
+    io.newOutputFile(table.location() + "/data/file").createOrOverwrite().close()
+    assert io.newInputFile(table.location() + "/data/file").exists()
+    with pytest.raises(Py4JJavaError, match="403"):
+        io.newOutputFile(table.location() + "b/file").createOrOverwrite().close()
+    io.close()
+
+
+@pytest.mark.parametrize("access", [VEND, SIGN])
+def test_a_reader_cannot_write(lake, access):
+    writer = lake.pyiceberg(access)
+    create_with_rows(writer, ("db", "t"))
+    lake.tarn("tag", "create", "v1")
+    reader = lake.pyiceberg(access, "v1")
+    assert reader.read(("db", "t")) == ROWS
+
+    table = reader.catalog.load_table(("db", "t"))
+    with (
+        pytest.raises((OSError, SignError), match=r"ACCESS_DENIED|403"),
+        table.io.new_output(table.location() + "/data/new").create(overwrite=True) as file,
+    ):
+        file.write(b"x")
