@@ -89,6 +89,12 @@ func noSuchRoute(err error) bool {
 	return replied && reply.StatusCode == http.StatusNotFound && !strings.HasPrefix(reply.Type, "NoSuch")
 }
 
+// maybeNotTarn is noSuchRoute for a call that Tarn refuses only for who is asking.
+func maybeNotTarn(err error) bool {
+	reply, replied := errors.AsType[*client.Error](err)
+	return replied && reply.StatusCode < http.StatusInternalServerError && !errors.Is(err, client.ErrUnauthenticated) && !errors.Is(err, client.ErrForbidden)
+}
+
 // refusedAs reports whether the server refused a call with the given type of error.
 func refusedAs(err error, errorType string) bool {
 	reply, replied := errors.AsType[*client.Error](err)

@@ -94,7 +94,7 @@ func newLogCommand(g *globals) *cobra.Command {
 // signer puts who signed in first, so that no author, which is only the client's word, can stand in their place.
 func signer(author, principal string) string {
 	switch {
-	case principal == "" || principal == auth.Anonymous:
+	case principal == "" || principal == auth.Anonymous || principal == "(withheld)":
 		return author
 	case author == "" || author == principal || author == auth.Anonymous:
 		return "[" + principal + "]"

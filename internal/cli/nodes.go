@@ -2,14 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/tarncatalog/tarn/client"
 )
 
 func newNodesCommand(g *globals) *cobra.Command {
@@ -25,7 +21,7 @@ func newNodesCommand(g *globals) *cobra.Command {
 
 func listNodes(ctx context.Context, s *session, _ []string) error {
 	nodes, err := s.client.Nodes(ctx)
-	if reply, ok := errors.AsType[*client.Error](err); ok && reply.StatusCode < http.StatusInternalServerError {
+	if maybeNotTarn(err) {
 		return withHint(err, "Only Tarn lists its nodes. Check that %s is a Tarn server's address, without /v1.", s.server)
 	} else if err != nil {
 		return err

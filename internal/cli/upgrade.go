@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -71,13 +70,12 @@ func finalizeUpgrade(ctx context.Context, s *session, _ []string) error {
 }
 
 func (s *session) explainUpgrade(err error) error {
-	reply, _ := errors.AsType[*client.Error](err)
 	switch {
 	case errors.Is(err, client.ErrConflict):
 		return withHint(err, "Nothing was changed. Upgrade or stop the older nodes first. To list them, run: %s", s.catalogCommand("upgrade", "status"))
 	case errors.Is(err, client.ErrOutcomeUnknown):
 		return withHint(err, "It is safe to run this again. To see the store's format, run: %s", s.catalogCommand("upgrade", "status"))
-	case reply != nil && reply.StatusCode < http.StatusInternalServerError:
+	case maybeNotTarn(err):
 		return withHint(err, "Only Tarn has this command. Check that %s is a Tarn server's address, without /v1.", s.server)
 	}
 	return err
