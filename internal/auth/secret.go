@@ -73,8 +73,8 @@ func SecretOwner(text string) (principal string, generated bool) {
 func CheckAdminSecret(text string) error {
 	distinct := map[rune]bool{}
 	for _, c := range text {
-		if distinct[c] = true; c <= ' ' || c > '~' {
-			return errors.New("a secret must be one line of printable ASCII, without spaces")
+		if distinct[c] = true; c <= ' ' || c > '~' || c == ':' { // Clients cut a credential at a colon.
+			return errors.New("a secret must be one line of printable ASCII, without spaces or colons")
 		}
 	}
 	switch owner, _ := SecretOwner(text); {

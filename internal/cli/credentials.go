@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tarncatalog/tarn/client"
@@ -15,38 +16,54 @@ import (
 
 // No flag takes a secret or a token: other users can read a command line, and a shell keeps it.
 
+var signInVariables = []string{"TARN_TOKEN", "TARN_TOKEN_FILE", "TARN_CREDENTIAL", "TARN_CREDENTIAL_FILE"}
+
+// signInVariable names those of them that are set.
+func signInVariable() string {
+	set := slices.DeleteFunc(slices.Clone(signInVariables), func(name string) bool { return strings.TrimSpace(os.Getenv(name)) == "" })
+	return strings.Join(set, " and ")
+}
+
 // signInOptions says how to reach a server, and as whom.
-func signInOptions() ([]client.Option, error) {
-	web, err := httpClient(os.Getenv("TARN_CA_FILE"))
+func signInOptions(server string) ([]client.Option, error) {
+	variable := signInVariable()
+	saved, err := loadLogin(server)
+	if err != nil && variable == "" {
+		return nil, err
+	}
+	web, err := httpClient(cmp.Or(os.Getenv("TARN_CA_FILE"), saved.CAFile))
 	if err != nil {
 		return nil, err
 	}
-	as, err := fromVariables()
+	var as client.Option
+	switch {
+	case variable != "":
+		as, err = fromVariable(variable)
+	case saved.OIDC != nil:
+		as = client.WithTokenSource(saved.refreshing(web))
+	case saved.Credential != "":
+		as = withCredential(saved.Credential)
+	}
 	return []client.Option{client.WithHTTPClient(web), as}, err
 }
 
-func fromVariables() (as client.Option, err error) {
-	var chosen string
-	for _, name := range []string{"TARN_TOKEN", "TARN_TOKEN_FILE", "TARN_CREDENTIAL", "TARN_CREDENTIAL_FILE"} {
-		value := strings.TrimSpace(os.Getenv(name))
-		if value == "" {
-			continue
-		} else if chosen != "" {
-			return as, fmt.Errorf("set %s or %s, not both", chosen, name)
-		}
-		if chosen = name; strings.HasSuffix(name, "_FILE") {
-			if value, err = settings.ReadSecret(value); err != nil {
-				return as, fmt.Errorf("%s: %w", name, err)
-			}
-		}
-		if as = client.WithToken(value); strings.HasPrefix(name, "TARN_CREDENTIAL") {
-			as = withCredential(value)
+func fromVariable(name string) (as client.Option, err error) {
+	if !slices.Contains(signInVariables, name) {
+		return as, fmt.Errorf("set only one of %s", name)
+	}
+	value := strings.TrimSpace(os.Getenv(name))
+	if strings.HasSuffix(name, "_FILE") {
+		if value, err = settings.ReadSecret(value); err != nil {
+			return as, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return as, nil
+	if strings.HasPrefix(name, "TARN_CREDENTIAL") {
+		return withCredential(value), nil
+	}
+	return client.WithToken(value), nil
 }
 
-// withCredential takes [ID:]SECRET, as Iceberg's clients do.
+// withCredential takes [ID:]SECRET, as Iceberg's clients do. No secret holds a colon.
 func withCredential(credential string) client.Option {
 	if id, secret, both := strings.Cut(credential, ":"); both {
 		return client.WithSecret(id, secret)

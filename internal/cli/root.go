@@ -102,6 +102,8 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newGrantsCommand(g),
 		newAccessCommand(g),
 		newWhoAmICommand(g),
+		newLoginCommand(g),
+		newLogoutCommand(g),
 		newNodesCommand(g),
 		newUpgradeCommand(g),
 		newMigrateCommand(g),

@@ -74,11 +74,16 @@ type session struct {
 	ref, refFlag string
 }
 
-func (g *globals) connect() (*session, error) {
+func (g *globals) serverURL() string {
 	server := cmp.Or(g.server, os.Getenv("TARN_SERVER"), defaultServer)
 	if !strings.Contains(server, "://") {
-		server = "http://" + server
+		return "http://" + server
 	}
+	return server
+}
+
+func (g *globals) connect() (*session, error) {
+	server := g.serverURL()
 	catalog := cmp.Or(g.catalog, os.Getenv("TARN_CATALOG"))
 	ref := cmp.Or(g.ref, os.Getenv("TARN_REF"))
 	if name, within, found := strings.Cut(catalog, "@"); found { // As engines spell it.
@@ -87,7 +92,7 @@ func (g *globals) connect() (*session, error) {
 		}
 		catalog, ref = name, within
 	}
-	options, err := signInOptions()
+	options, err := signInOptions(server)
 	if err != nil {
 		return nil, err
 	}

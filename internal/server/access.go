@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tarncatalog/tarn/internal/auth/signin"
 	"github.com/tarncatalog/tarn/internal/settings"
 )
 
@@ -18,9 +19,10 @@ const (
 )
 
 func (s *Settings) accessFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&s.Auth, "auth", "", "make callers sign in, or not, by this `MODE`: on or off (default on, but off on loopback without --public-url)")
+	flags.StringVar(&s.Auth, "auth", "", "make callers sign in, or not, by this `MODE`: on or off (default on, but off on loopback without --public-url, --oidc-issuer or --admin-secret-file)")
 	flags.StringVar(&s.AdminSecretFile, "admin-secret-file", "", "give the first admin the secret in this `FILE` (default a new one, written to DIR/"+adminSecretFile+")")
 	flags.StringVar(&s.TokenLifetime, "token-lifetime", defaultTokenLifetime, "issue tokens that last for this `TIME`")
+	flags.StringArrayVar(&s.OIDCIssuers, "oidc-issuer", nil, "trust the tokens of this `ISSUER`, as \"URL audience=VALUE [KEY=VALUE]...\" (repeatable)")
 	flags.StringVar(&s.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
 	flags.StringVar(&s.TLSKey, "tls-key", "", "the certificate's private key, in this PEM `FILE`")
 	flags.StringVar(&s.PublicURL, "public-url", "", "tell clients this `URL`, at which a proxy serves Tarn")
@@ -33,6 +35,7 @@ type access struct {
 	tokenLifetime time.Duration
 	publicURL     *url.URL // nil without one
 	certificate   *certificate
+	issuers       []signin.Issuer
 }
 
 func (s *Settings) access() (a access, err error) {
@@ -41,8 +44,13 @@ func (s *Settings) access() (a access, err error) {
 		// YAML's readers, and tools that rewrite it, take on and off for booleans.
 		mode := strings.ToLower(strings.TrimSpace(s.Auth))
 		a.auth = c.choice("auth", cmp.Or(map[string]string{"true": "on", "false": "off"}[mode], s.Auth), "on", "off")
-	} else if s.PublicURL != "" || s.AdminSecretFile != "" {
+	} else if s.PublicURL != "" || s.AdminSecretFile != "" || len(s.OIDCIssuers) > 0 {
 		a.auth = "on"
+	}
+	if a.issuers, err = signin.ParseIssuers(s.OIDCIssuers); err != nil {
+		c.fail("--oidc-issuer: %w", err)
+	} else if a.auth == "off" && len(a.issuers) > 0 {
+		c.fail("--oidc-issuer has no use with --auth off")
 	}
 	lifetime := cmp.Or(s.TokenLifetime, defaultTokenLifetime)
 	if a.tokenLifetime, err = time.ParseDuration(strings.ToLower(strings.TrimSpace(lifetime))); err != nil || a.tokenLifetime < time.Second || a.tokenLifetime > maxTokenLifetime {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/auth/signin"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -32,6 +33,9 @@ func (s *Server) explain(err error) string {
 	}
 	if storage, ok := errors.AsType[publicError](err); ok {
 		return storage.Public()
+	}
+	if errors.Is(err, signin.ErrIssuerDown) { // A stranger may be asking.
+		return signin.ErrIssuerDown.Error()
 	}
 	if s.store.Exclusive() {
 		return err.Error()
@@ -70,7 +74,8 @@ func (s *Server) severity(r *http.Request, status int, err error) (slog.Level, e
 	}
 	_, fenced := errors.AsType[*store.FormatError](err) // The heartbeat has said so, once.
 	switch {
-	case fenced, status < http.StatusInternalServerError, r.Context().Err() != nil, errors.Is(err, errStopping):
+	case fenced, status < http.StatusInternalServerError, r.Context().Err() != nil, errors.Is(err, errStopping),
+		errors.Is(err, signin.ErrIssuerDown): // The fetch has said so, once.
 		return usual, err
 	case errors.Is(err, catalog.ErrUnknownOutcome): // Each of these may need looking into.
 	case isOverload(err) && !s.overloaded.due():

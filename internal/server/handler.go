@@ -18,6 +18,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/api/oauth"
 	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/auth/signin"
 )
 
 const requestIDHeader = "X-Request-Id"
@@ -101,6 +102,8 @@ func clip(text string, limit int) string { return text[:min(len(text), limit)] }
 func (s *Server) operation(to api, r *http.Request) string {
 	if s.isTokenRequest(to, r) {
 		return oauth.Operation
+	} else if asksWays(r) {
+		return "get_sign_in"
 	}
 	return to.Operation(r)
 }
@@ -124,6 +127,8 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 	}
 	if s.isTokenRequest(to, r) {
 		return "", s.answerToken(w, r)
+	} else if asksWays(r) {
+		return "", wire.SendJSON(w, signin.Ways{Required: s.Auth, Issuers: s.access.issuers})
 	}
 	ctx := r.Context()
 	if !s.store.Exclusive() { // First, so that one query serves both sign-in and the request.

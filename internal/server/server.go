@@ -113,7 +113,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 		if err := srv.makeAdmin(ctx, s.AdminSecretFile, filepath.Dir(database)); err != nil {
 			return nil, errors.Join(err, srv.listener.Close(), srv.close())
 		}
-		srv.signIn = signin.New(signin.Options{Accounts: srv.accounts, TokenLifetime: access.tokenLifetime})
+		srv.signIn = signin.New(signin.Options{Accounts: srv.accounts, TokenLifetime: access.tokenLifetime, Issuers: access.issuers, Logger: log})
 	}
 	if destination := telemetry.Destination(tuning.tracesURL, log); destination != "" {
 		if srv.traces, err = telemetry.NewTraces(ctx, destination, opts.Node.Name, log); err != nil {
@@ -121,6 +121,9 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 		}
 	}
 	srv.metrics.WatchProcess()
+	for _, reason := range signin.Reasons {
+		srv.metrics.SignInFailures.WithLabelValues(string(reason)) // So that the first one shows as a rise.
+	}
 	srv.scrape = promhttp.HandlerFor(srv.metrics.Registry, promhttp.HandlerOpts{})
 	srv.admission = admission{
 		reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests},
@@ -208,6 +211,9 @@ func (s *Server) Serve(ctx context.Context) error {
 }
 
 func (s *Server) close() error {
+	if s.signIn != nil {
+		s.signIn.Close()
+	}
 	if s.traces != nil {
 		s.traces.Close()
 	}

@@ -43,6 +43,7 @@ type Settings struct {
 	Auth            string
 	AdminSecretFile string
 	TokenLifetime   string
+	OIDCIssuers     []string
 	TLSCert         string
 	TLSKey          string
 	PublicURL       string

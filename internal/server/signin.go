@@ -33,6 +33,10 @@ func (s *Server) isTokenRequest(to api, r *http.Request) bool {
 	return s.signIn != nil && to == s.iceberg && icebergrest.IsTokenRoute(r)
 }
 
+func asksWays(r *http.Request) bool {
+	return r.URL.Path == signin.WaysPath && r.Method == http.MethodGet
+}
+
 // identify finds who sent a request, or else answers it. It reads no body.
 func (s *Server) identify(ctx context.Context, w *recorder, r *http.Request) (context.Context, error) {
 	var id *auth.Identity

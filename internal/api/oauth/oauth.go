@@ -21,7 +21,7 @@ import (
 )
 
 // Operation names the route in metrics and traces.
-const Operation = "getToken"
+const Operation = "get_token"
 
 const (
 	maxFormBytes    = 64 << 10

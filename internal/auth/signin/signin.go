@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -31,6 +33,9 @@ const (
 	Throttled    Reason = "throttled"
 )
 
+// Reasons lists them all.
+var Reasons = []Reason{NoToken, BadToken, ExpiredToken, BadSecret, Throttled}
+
 // Refusal is a verdict on a credential. Any other error means that none could be reached.
 type Refusal struct {
 	Reason Reason
@@ -49,9 +54,10 @@ func badToken(format string, args ...any) error {
 }
 
 var (
-	errNoToken = &Refusal{Reason: NoToken, Message: "Sign in: this server needs a bearer token"}
-	errExpired = &Refusal{Reason: ExpiredToken, Message: "The token has expired"}
-	errRevoked = &Refusal{Reason: BadToken, Message: "The token is not this server's, or its secret has been rotated or revoked"}
+	errNoToken   = &Refusal{Reason: NoToken, Message: "Sign in: this server needs a bearer token"}
+	errExpired   = &Refusal{Reason: ExpiredToken, Message: "The token has expired"}
+	errAlgorithm = &Refusal{Reason: BadToken, Message: "The token's algorithm is not accepted"}
+	errRevoked   = &Refusal{Reason: BadToken, Message: "The token is not this server's, or its secret has been rotated or revoked"}
 )
 
 // Accounts returns what a name holds as of the request. The identity is nil if nobody can have the name.
@@ -61,6 +67,8 @@ type Accounts func(ctx context.Context, name string, groups []string) (*auth.Ide
 type Options struct {
 	Accounts      Accounts
 	TokenLifetime time.Duration
+	Issuers       []Issuer
+	Logger        *slog.Logger
 	Now           func() time.Time // nil for the clock
 }
 
@@ -69,24 +77,46 @@ type Authenticator struct {
 	Options
 	proofs   *otter.Cache[string, *proof] // by token
 	throttle *throttle
+	keyrings map[string]*keyring // by issuer
+	stop     context.CancelFunc
 }
 
 // proof is what a token says, under a signature that has been checked.
 type proof struct {
 	name    string
+	groups  []string
 	expires time.Time
 	key     string // that signed one of Tarn's own
+
+	issuer *keyring // nil for one of Tarn's own
+	keys   *keySet  // of which one signed it
 }
 
-// New returns an authenticator.
+// New returns an authenticator, which fetches its issuers' keys in the background.
 func New(opts Options) *Authenticator {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Authenticator{Options: opts, throttle: newThrottle(), proofs: otter.Must(&otter.Options[string, *proof]{
+	life, stop := context.WithCancel(context.Background())
+	a := &Authenticator{Options: opts, throttle: newThrottle(), keyrings: map[string]*keyring{}, stop: stop}
+	a.proofs = otter.Must(&otter.Options[string, *proof]{
 		MaximumWeight: 32 << 20,
-		Weigher:       func(token string, _ *proof) uint32 { return uint32(2*len(token) + 200) },
-	})}
+		Weigher:       func(token string, p *proof) uint32 { return uint32(2*len(token) + 64*len(p.groups) + 200) },
+	})
+	for _, issuer := range opts.Issuers {
+		ring := &keyring{Issuer: issuer, life: life, web: IssuerClient(http.Client{}), log: opts.Logger, now: opts.Now}
+		a.keyrings[issuer.URL] = ring
+		ring.schedule()
+	}
+	return a
+}
+
+// Close ends the background work.
+func (a *Authenticator) Close() {
+	a.stop()
+	for _, ring := range a.keyrings {
+		ring.wait()
+	}
 }
 
 // Authenticate returns who holds a bearer token.
@@ -106,20 +136,32 @@ func (a *Authenticator) resume(ctx context.Context, token string) (s session, er
 	if token == "" {
 		return s, errNoToken
 	}
-	now := a.Now()
 	p, known := a.proofs.GetIfPresent(token)
+	if known && p.issuer != nil { // A newer set of keys may lack this one.
+		keys, err := p.issuer.current(ctx)
+		if err != nil {
+			return s, err
+		}
+		known = keys == p.keys
+	}
 	if !known {
 		if p, err = a.verify(ctx, token); err != nil {
 			return s, err
 		}
 		a.proofs.Set(token, p)
 	}
+	now := a.Now()
 	if !now.Before(p.expires) {
 		return s, errExpired
 	}
-	id, secrets, err := a.Accounts(ctx, p.name, nil)
-	if err != nil {
+	id, secrets, err := a.Accounts(ctx, p.name, p.groups)
+	switch {
+	case err != nil:
 		return s, err
+	case id == nil:
+		return s, badToken("The token's name for its holder is not one that a principal can have")
+	case p.issuer != nil:
+		return session{proof: p, id: id}, nil
 	}
 	for i := range secrets {
 		if secrets[i].Key == p.key && secrets[i].Live(now) {
@@ -129,28 +171,36 @@ func (a *Authenticator) resume(ctx context.Context, token string) (s session, er
 	return s, errRevoked
 }
 
-// peek reads a token without believing it.
-func peek(token string) (claims jwt.RegisteredClaims, keyID string, err error) {
+// claimed is what a token says of itself, before anything has been checked.
+type claimed struct {
+	jwt.RegisteredClaims
+	keyID, algorithm string
+}
+
+func peek(token string) (said claimed, err error) {
 	if len(token) > MaxTokenBytes {
-		return claims, "", badToken("A token may hold at most %d KiB", MaxTokenBytes>>10)
+		return said, badToken("A token may hold at most %d KiB", MaxTokenBytes>>10)
 	}
-	parsed, _, err := jwt.NewParser().ParseUnverified(token, &claims)
+	parsed, _, err := jwt.NewParser().ParseUnverified(token, &said.RegisteredClaims)
 	if errors.Is(err, jwt.ErrTokenUnverifiable) {
-		return claims, "", badToken("The token's algorithm is not accepted")
+		return said, errAlgorithm
 	} else if err != nil {
-		return claims, "", badToken("The bearer token is not a JWT. A secret is not a token: give it to the client as its credential")
+		return said, badToken("The bearer token is not a JWT. If it is a secret, give it to the client as its credential")
 	}
-	keyID, _ = parsed.Header["kid"].(string)
-	return claims, keyID, nil
+	said.keyID, _ = parsed.Header["kid"].(string)
+	said.algorithm = parsed.Method.Alg()
+	return said, nil
 }
 
 func (a *Authenticator) verify(ctx context.Context, token string) (*proof, error) {
-	claims, keyID, err := peek(token)
-	if err != nil {
+	said, err := peek(token)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if claims.Issuer == ownIssuer {
-		return a.verifyOwn(ctx, token, claims, keyID)
+	case said.Issuer == ownIssuer:
+		return a.verifyOwn(ctx, token, said)
+	case a.keyrings[said.Issuer] != nil:
+		return a.verifyOIDC(ctx, a.keyrings[said.Issuer], token, said)
 	}
 	return nil, badToken("The token's issuer is not one that this server trusts")
 }

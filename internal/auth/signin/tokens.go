@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -64,20 +66,31 @@ func (a *Authenticator) SignIn(ctx context.Context, c Credential) (Token, error)
 	return Token{}, refusal
 }
 
-// Renew trades a good token for a fresh one, which ends with the same secret.
+// Renew trades a good token for a fresh one, which ends with the same secret. Only its issuer can
+// renew an OIDC token. Java asks all the same, and gets it back for as long as it has left.
 func (a *Authenticator) Renew(ctx context.Context, token string) (Token, error) {
 	s, err := a.resume(ctx, token)
 	if err != nil {
 		return Token{}, err
 	}
-	return a.issue(s.name, s.secret)
+	if s.issuer == nil {
+		return a.issue(s.name, s.secret)
+	}
+	left := s.expires.Sub(a.Now())
+	if left < time.Second {
+		return Token{}, errExpired
+	}
+	return Token{token, s.name, left}, nil
 }
 
 // Names reports whether a token claims to be one that Tarn gave a principal. It proves nothing.
 func Names(token, principal string) bool {
-	claims, _, err := peek(token)
-	return err == nil && claims.Issuer == ownIssuer && claims.Subject == principal
+	said, err := peek(token)
+	return err == nil && said.Issuer == ownIssuer && said.Subject == subject(principal)
 }
+
+// subject escapes a name so that the claims, in base64url, hold no "-" or "_". Gravitino's Python client reads them as plain base64.
+func subject(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "~", "%7E") }
 
 func (a *Authenticator) issue(name string, secret *auth.Secret) (Token, error) {
 	now, lifetime := a.Now(), a.TokenLifetime
@@ -85,7 +98,7 @@ func (a *Authenticator) issue(name string, secret *auth.Secret) (Token, error) {
 		lifetime = min(lifetime, time.UnixMilli(secret.ExpiresMS).Sub(now))
 	}
 	token := jwt.NewWithClaims(ownMethod, jwt.RegisteredClaims{
-		Issuer: ownIssuer, Subject: name, ID: rand.Text(), IssuedAt: jwt.NewNumericDate(now),
+		Issuer: ownIssuer, Subject: subject(name), ID: rand.Text(), IssuedAt: jwt.NewNumericDate(now),
 		ExpiresAt: jwt.NewNumericDate(now.Add(lifetime + time.Second - 1)), // Rounded up, to last as long as is promised.
 	})
 	token.Header["kid"] = secret.ID
@@ -93,12 +106,13 @@ func (a *Authenticator) issue(name string, secret *auth.Secret) (Token, error) {
 	return Token{text, name, lifetime}, err
 }
 
-func (a *Authenticator) verifyOwn(ctx context.Context, token string, claims jwt.RegisteredClaims, keyID string) (*proof, error) {
-	_, secrets, err := a.Accounts(ctx, claims.Subject, nil)
+func (a *Authenticator) verifyOwn(ctx context.Context, token string, said claimed) (*proof, error) {
+	name, _ := url.QueryUnescape(said.Subject)
+	_, secrets, err := a.Accounts(ctx, name, nil)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(secrets, func(s auth.Secret) bool { return s.ID == keyID && s.Key != "" })
+	i := slices.IndexFunc(secrets, func(s auth.Secret) bool { return s.ID == said.keyID && s.Key != "" })
 	if i < 0 {
 		return nil, errRevoked
 	}
@@ -109,5 +123,5 @@ func (a *Authenticator) verifyOwn(ctx context.Context, token string, claims jwt.
 	} else if err != nil {
 		return nil, errRevoked
 	}
-	return &proof{name: claims.Subject, expires: claims.ExpiresAt.Time, key: secrets[i].Key}, nil
+	return &proof{name: name, expires: said.ExpiresAt.Time, key: secrets[i].Key}, nil
 }
