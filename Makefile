@@ -45,8 +45,8 @@ endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
-	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres minio tools clean \
-	need-go need-cc need-python need-java need-curl
+	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres minio oidc tools clean \
+	need-go need-cc need-python need-java need-curl need-node
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -54,7 +54,7 @@ help: ## List the targets
 build: need-go ## Build bin/tarn, without cgo
 	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
 
-test: need-go need-cc need-python need-java need-curl \
+test: need-go need-cc need-python need-java need-curl need-node \
 	lint verify test-go test-cluster test-upgrade test-differential test-clients test-kit test-kit-cluster test-nessie \
 	test-gravitino
 test: ## Install the tools, then run lint, verify and every test- target below
@@ -76,7 +76,7 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	go mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
-test-go: need-go need-cc need-curl postgres minio ## Run the Go tests, except the clusters' and the upgrades', under the race detector
+test-go: need-go need-cc need-curl postgres minio oidc ## Run the Go tests, except the clusters' and the upgrades', under the race detector
 	CGO_ENABLED=1 go test -race -timeout $(TIMEOUT) $$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES)))
 
 # Each of these packages fills a small machine, so they take turns. What they test is
@@ -132,7 +132,9 @@ postgres: ## Only install PostgreSQL and PgBouncer for the tests
 minio: ## Only install MinIO for the tests
 	@sh test/s3test/install.sh .tools
 
-tools: postgres minio $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) $(PYGRAV)/.done ## Only install the tools
+oidc: .tools/oidc/.done ## Only install an OIDC issuer for the tests
+
+tools: postgres minio oidc $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) $(PYGRAV)/.done ## Only install the tools
 
 clean: ## Remove bin/ and .tools/
 	rm -rf bin .tools
@@ -148,6 +150,11 @@ $(PYNESSIE)/.done: test/nessie/requirements.txt | need-python
 
 $(PYGRAV)/.done: test/gravitino/requirements.txt | need-python
 	$(call make_venv,--no-deps)
+
+.tools/oidc/.done: test/oidc/package.json | need-node
+	mkdir -p $(@D) && cp $< $(@D)
+	npm install --prefix $(@D) --loglevel error --ignore-scripts --no-package-lock --no-audit --no-fund --no-update-notifier
+	@touch $@
 
 .tools/jars/%/.done: test/%/pom.xml | need-java
 	$(call fetch_jars)
@@ -176,3 +183,7 @@ need-java:
 
 need-curl:
 	$(call need,curl --version,curl)
+
+need-node:
+	$(call need,node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)',Node.js 20 or newer)
+	$(call need,npm --version,npm)
