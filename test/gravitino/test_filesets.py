@@ -91,3 +91,7 @@ def test_the_manual(url):
     names = {}
     exec(code, names)
     assert names["fs"].cat_file("fileset/files/raw/logs/hello.txt") == b"hello"
+
+    ((_, code),) = blocks("gravitino.md", "Users, roles and privileges", url)
+    exec(code, names)
+    assert names["client"].get_user("ann").roles() == ["readers"]

@@ -14,6 +14,7 @@ from gravitino.auth.default_oauth2_token_provider import DefaultOAuth2TokenProvi
 from gravitino.client.metadata_object_role_operations import MetadataObjectRoleOperations
 from gravitino.exceptions import base as errors
 
+from clients.manual import blocks
 from clients.server import serve
 
 # The client warns of members that no OAuth2 reply has.
@@ -174,3 +175,10 @@ def test_what_has_no_meaning_is_refused(client, lake, metalake):
         client.create_role("odd", {}, [on(Type.TABLE, "lake.db.none", "SELECT_TABLE")])
     with pytest.raises(errors.NoSuchRoleException):
         client.get_role("odd")
+
+
+def test_the_manual(url, admin_secret):
+    ((_, code),) = blocks("gravitino.md", "Signing in", url)
+    names = {"name": "admin", "secret": admin_secret}
+    exec(code, names)
+    assert names["client"].list_catalogs() == ["lake"]
