@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -72,6 +73,8 @@ func (s *session) explain(err error) error {
 		return withHint(err, "To see who you are and what you were granted, run: %s; %s", s.serverCommand("whoami"), s.serverCommand("grants"))
 	case errors.Is(err, client.ErrConflict):
 		return withHint(err, "Another writer got there first, and nothing was changed. Try again.")
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return withHint(err, "To trust a private CA, set TARN_CA_FILE to its PEM file.")
 	case netErr != nil && netErr.Op == "dial":
 		return withHint(fmt.Errorf("cannot reach a server at %s: %w", s.server, netErr.Err),
 			"Start one with \"tarn serve\", or name another with --server or TARN_SERVER.")

@@ -27,3 +27,17 @@ func (s *Settings) Checked() (opts ledger.Options, storeTimeout, shutdownDelay t
 
 // HeldBytes is the size of the bodies of the requests in progress.
 func (s *Server) HeldBytes() int64 { return s.admission.bytes.used.Load() }
+
+// SettleAuth decides as a server would, without listening.
+func (s *Settings) SettleAuth(loopback bool, log *slog.Logger) (bool, error) {
+	access, err := s.access()
+	return (&Server{log: log, access: access, guard: guard{loopback: loopback}}).settleAuth(s.Listen), err
+}
+
+// RecheckCertificate makes the next handshake look at the files.
+func (s *Server) RecheckCertificate() {
+	c := s.access.certificate
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.checked = time.Time{}
+}

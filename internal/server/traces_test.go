@@ -100,6 +100,26 @@ func TestTraceOfAWrite(t *testing.T) {
 	}
 }
 
+func TestTraceNamesThePrincipal(t *testing.T) {
+	t.Parallel()
+	c := newCollector(t)
+	n := start(t, secured(t, server.Settings{OTLPEndpoint: c.URL}))
+	n.call(200, "GET", "/v1/config", "", "Authorization", "Bearer "+n.token(adminSecret))
+	n.stop()
+	c.Close()
+	var got []string
+	for _, span := range c.spans {
+		for _, a := range span.Attributes {
+			if a.Key == "enduser.id" {
+				got = append(got, span.Name+" "+a.Value.GetStringValue())
+			}
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"get_config admin", "get_token admin"}) {
+		t.Errorf("the spans name %q", got)
+	}
+}
+
 func TestTraceVariables(t *testing.T) {
 	const general, own = "OTEL_EXPORTER_OTLP_ENDPOINT=", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT="
 	for _, c := range []struct{ variables, flag, from, logged string }{

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clients.server import run_tarn
+from clients.server import run_tarn, serve
 from nessie import junit
 
 # Each run's classes, and how many tests must run: one that skips itself must not pass for a success.
@@ -58,6 +58,14 @@ def run(url, binary, files, tmp_path, capsys):
 )
 def test_java(classes, run, jars, api, suites, at_least):
     run(classes, jars, suites, at_least, api)
+
+
+def test_sign_in(classes, tmp_path):
+    with serve(tmp_path, flags=["--auth", "on"]) as url:
+        properties = {"tarn.url": url, "tarn.secret": tmp_path / "data" / "admin-secret"}
+        path = junit.path_of(classes, "nessie")
+        results = junit.launch(path, ["SignInTests"], properties, tmp_path / "reports")
+    assert not junit.judge(results, {}, 2)
 
 
 def test_nessies_own_suite(run, url, tmp_path):
