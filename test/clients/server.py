@@ -33,11 +33,12 @@ def _env() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("TARN_")}
 
 
-def run_tarn(url: str, *arguments: str) -> str:
+def run_tarn(url: str, *arguments: str, credential: str = "") -> str:
     """Runs a command of the command line against the server at url, and returns what it printed."""
     command = [_binary(), "--server", url, *arguments]
+    env = _env() | ({"TARN_CREDENTIAL": credential} if credential else {})
     done = subprocess.run(
-        command, env=_env(), capture_output=True, text=True, timeout=TIMEOUT_SECONDS, check=False
+        command, env=env, capture_output=True, text=True, timeout=TIMEOUT_SECONDS, check=False
     )
     if done.returncode != 0:
         raise ServerError(f"tarn {' '.join(arguments)} exited with status {done.returncode}:\n{done.stderr}")

@@ -21,31 +21,53 @@ _numbers = itertools.count()
 
 
 class Lake:
-    """A catalog on S3, and its clients."""
+    """A catalog on S3, and its clients. They sign in as a principal who may only make tables in `db`."""
 
-    def __init__(self, url, name, request):
-        self.url, self.name, self._fixture = url, name, request.getfixturevalue
+    def __init__(self, url, admin, request):
+        self.url, self._admin, self._fixture = url, admin, request.getfixturevalue
+        self.name = f"lake{next(_numbers)}"
+        self.tarn("catalog", "create", self.name)
+        self.tarn("catalog", "set", "--sts-role", ROLE)
+        self.tarn("namespace", "create", "db")
+        self.credential = self.principal("etl", "create", "db")
 
     def tarn(self, *arguments):
-        return run_tarn(self.url, "--catalog", self.name, *arguments)
+        return run_tarn(self.url, "--catalog", self.name, *arguments, credential=self._admin)
+
+    def principal(self, name, privilege, on):
+        name = f"{name}-{self.name}"
+        secret = self.tarn("principal", "create", name).strip()
+        self.tarn("grant", privilege, on, "--to", name)
+        return f"{name}:{secret}"
+
+    def _settings(self, ref):
+        return {
+            "uri": self.url,
+            "warehouse": f"{self.name}@{ref}",
+            "credential": self.credential,
+            "oauth2-server-uri": f"{self.url}/v1/oauth/tokens",
+        }
 
     def pyiceberg(self, access, ref="main", **properties):
         if access != VEND:
             properties[HEADER] = access
-        return PyIceberg(RestCatalog("lake", uri=self.url, warehouse=f"{self.name}@{ref}", **properties))
+        return PyIceberg(RestCatalog("lake", **self._settings(ref) | properties))
 
     def spark(self, access, ref="main", **options):
         session = self._fixture("spark").session.newSession()
         ((_, documented),) = blocks("credentials.md", "Clients", self.url)
         session.conf.set(*documented.replace(VEND, access).split())
-        for key, value in {"uri": self.url, "warehouse": f"{self.name}@{ref}", **options}.items():
+        for key, value in (self._settings(ref) | options).items():
             session.conf.set(f"spark.sql.catalog.lake.{key}", value)
         return Spark(session)
 
     def duckdb(self, _access, ref="main"):
         engine = self._fixture("connect_duckdb")()
-        options = f"TYPE iceberg, ENDPOINT '{self.url}', AUTHORIZATION_TYPE 'none'"
-        engine.sql(f"ATTACH '{self.name}@{ref}' AS lake ({options})")
+        name, secret = self.credential.split(":")
+        engine.sql(
+            f"ATTACH '{self.name}@{ref}' AS lake (TYPE iceberg, ENDPOINT '{self.url}', CLIENT_ID '{name}',"
+            f" CLIENT_SECRET '{secret}', OAUTH2_SERVER_URI '{self.url}/v1/oauth/tokens')"
+        )
         return engine
 
 
@@ -65,19 +87,17 @@ def files(store):
 
 
 @pytest.fixture(scope="module")
-def s3_url(store, tmp_path_factory):
-    flags = ["--warehouse", f"s3://{BUCKET}/warehouse", "--s3-endpoint", store.endpoint]
-    with serve(tmp_path_factory.mktemp("tarn-s3"), flags=flags, env=store.env) as url:
-        yield url
+def server(store, tmp_path_factory):
+    """The URL of a server on S3, and its admin's secret."""
+    directory = tmp_path_factory.mktemp("tarn-s3")
+    flags = ["--auth", "on", "--warehouse", f"s3://{BUCKET}/warehouse", "--s3-endpoint", store.endpoint]
+    with serve(directory, flags=flags, env=store.env) as url:
+        yield url, (directory / "data" / "admin-secret").read_text().strip()
 
 
 @pytest.fixture
-def lake(s3_url, request):
-    own = Lake(s3_url, f"lake{next(_numbers)}", request)
-    run_tarn(s3_url, "catalog", "create", own.name)
-    own.tarn("catalog", "set", "--sts-role", ROLE)
-    own.tarn("namespace", "create", "db")
-    return own
+def lake(server, request):
+    return Lake(*server, request)
 
 
 every_client = pytest.mark.parametrize(
@@ -102,6 +122,7 @@ def test_writes_and_reads_without_the_right_to_delete(lake, client, access):
     if access == SIGN:
         lake.tarn("catalog", "set", "--storage-access", "sign")
     lake.tarn("branch", "create", "etl/nightly")
+    lake.tarn("grant", "write", "etl/nightly", "--kind", "branch", "--to", f"etl-{lake.name}")
     engine = getattr(lake, client)(access, "etl/nightly")
 
     engine.create(("db", "plain"))
@@ -170,8 +191,7 @@ def test_spark_refreshes_the_keys_of_a_staged_table(lake):
 def test_a_reader_cannot_write(lake, access):
     writer = lake.pyiceberg(access)
     create_with_rows(writer, ("db", "t"))
-    lake.tarn("tag", "create", "v1")
-    reader = lake.pyiceberg(access, "v1")
+    reader = lake.pyiceberg(access, credential=lake.principal("analyst", "read", "db.t"))
     assert reader.read(("db", "t")) == ROWS
 
     table = reader.catalog.load_table(("db", "t"))

@@ -124,6 +124,12 @@ func receive(t *testing.T, method, target string, res *http.Response) (*reply, e
 		return nil, err
 	}
 	r := &reply{t: t, request: fmt.Sprintf("%s %.200s", method, target), status: res.StatusCode, header: res.Header, body: body}
+	if strings.HasPrefix(target, "/tarn/") || strings.HasPrefix(target, "/api/") { // Their own tests check these.
+		if len(body) > 0 {
+			err = json.Unmarshal(body, &r.value)
+		}
+		return r, err
+	}
 	spec, err := spectest.Load()
 	if err == nil {
 		err = spec.Check(method, target, r.status, body)
