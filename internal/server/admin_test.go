@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/tarncatalog/tarn/internal/auth"
+	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/server"
+	"github.com/tarncatalog/tarn/internal/store/sqlite"
 )
 
 func generatedSecret(data string) string {
@@ -85,6 +87,22 @@ func TestNodesThatStartTogetherLeaveOneSecret(t *testing.T) {
 	}
 }
 
+// Both nodes have found no admin, and the slower one's commit comes second.
+func TestTheLoserOfAFirstStartChangesNothing(t *testing.T) {
+	t.Parallel()
+	db, err := sqlite.Open(t.Context(), t.TempDir())
+	must(t, err)
+	defer db.Close()
+	svc, err := catalog.Open(t.Context(), db, catalog.Options{Warehouse: "file://" + t.TempDir()})
+	must(t, err)
+	defer svc.Close()
+	must(t, svc.MakeFirstAdmin(t.Context(), adminSecret))
+	must(t, svc.MakeFirstAdmin(t.Context(), auth.GenerateSecret("admin")))
+	if _, secrets, err := svc.FirstAdmin(t.Context()); len(secrets) != 1 || !secrets[0].Matches(adminSecret) {
+		t.Errorf("the winner's secret is gone: %v", err)
+	}
+}
+
 func TestRecoverAdminBesideANode(t *testing.T) {
 	t.Parallel()
 	bounded := sharedSettings(t)
@@ -95,7 +113,9 @@ func TestRecoverAdminBesideANode(t *testing.T) {
 		other := n.token(n.as(admin, 200, "POST", "create-principal", `{"name":"other","roles":["admin"]}`))
 		for _, mishap := range []func(){
 			func() {},
-			func() { n.as(other, 200, "POST", "unassign-roles", `{"kind":"principal","name":"admin","roles":["admin"]}`) },
+			func() {
+				n.as(other, 200, "POST", "unassign-roles", `{"kind":"principal","name":"admin","roles":["admin"]}`)
+			},
 			func() { n.as(other, 204, "POST", "drop-principal", `{"name":"admin"}`) },
 		} {
 			mishap()

@@ -40,7 +40,7 @@ func (s *Server) explain(err error) string {
 	if s.store.Exclusive() {
 		return err.Error()
 	}
-	for _, harmless := range []error{store.ErrUnavailable, catalog.ErrOverloaded, wire.ErrTimedOut, wire.ErrPartialBody} {
+	for _, harmless := range []error{store.ErrUnavailable, catalog.ErrOverloaded, wire.ErrTimedOut, wire.ErrPartialBody, errResent} {
 		if errors.Is(err, harmless) {
 			return harmless.Error()
 		}

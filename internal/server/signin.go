@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/api/oauth"
 	"github.com/tarncatalog/tarn/internal/api/wire"
@@ -17,6 +19,8 @@ import (
 )
 
 const errTooManySignIns overload = "this node has too many sign-ins in progress"
+
+var errResent = errors.New("the token is no longer good, and an earlier request with this key has been answered")
 
 func (s *Server) accounts(ctx context.Context, name string, groups []string) (*auth.Identity, []auth.Secret, error) {
 	account, err := s.catalogs.Account(ctx, name, groups)
@@ -50,6 +54,11 @@ func (s *Server) identify(ctx context.Context, w *recorder, r *http.Request) (co
 		return auth.With(ctx, id), nil
 	}
 	refusal, refused := errors.AsType[*signin.Refusal](err)
+	if refused {
+		if doubt := s.mayHaveLanded(ctx, r); doubt != nil {
+			refused, err = false, doubt
+		}
+	}
 	if !refused {
 		refuse(w, r, wire.Failure(err, s.explain))
 		return nil, err
@@ -62,6 +71,28 @@ func (s *Server) identify(ctx context.Context, w *recorder, r *http.Request) (co
 	w.Header().Set("WWW-Authenticate", challenge)
 	refuse(w, r, wire.Errorf(http.StatusUnauthorized, "NotAuthorizedException", "%s", refusal.Message))
 	return nil, err
+}
+
+// mayHaveLanded finds an Iceberg write that is resent with a token that has ended since its first
+// copy was answered. On a 401 the client would delete the files of a commit that has landed.
+func (s *Server) mayHaveLanded(ctx context.Context, r *http.Request) error {
+	key, badKey := uuid.Parse(r.Header.Get("Idempotency-Key"))
+	name, iceberg := icebergrest.CatalogOf(r)
+	if badKey != nil || !iceberg || r.Method == http.MethodGet || r.Method == http.MethodHead {
+		return nil //nolint:nilerr // Without a key, nothing tells of a first copy.
+	}
+	principal := s.signIn.Claimant(oauth.Bearer(r))
+	if principal == "" {
+		return nil
+	}
+	used, err := s.catalogs.KeyUsed(auth.With(ctx, auth.System), name, principal, key.String())
+	if used {
+		err = errResent
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", catalog.ErrUnknownOutcome, err)
+	}
+	return nil
 }
 
 func (s *Server) answerToken(w *recorder, r *http.Request) error {

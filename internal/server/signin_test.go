@@ -89,6 +89,7 @@ func TestTokenRoute(t *testing.T) {
 	if _, err := base64.RawStdEncoding.DecodeString(strings.Split(own, ".")[1]); err != nil {
 		t.Errorf("Gravitino's client could not read the token: %v", err)
 	}
+	expired := strings.Split(own, ".")[0] + "." + base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"tarn","sub":"admin","exp":1}`)) + ".AAAA"
 	for _, c := range []struct{ root, form, authorization, want string }{
 		{"", signIn + "&scope=PRINCIPAL_ROLE:ALL&client_id=admin&client_secret=" + adminSecret, "Bearer None", "admin"},
 		{"/iceberg", signIn + "&client_secret=" + secret + "%0A", "", odd},
@@ -98,6 +99,7 @@ func TestTokenRoute(t *testing.T) {
 		{"", signIn, basic(":" + adminSecret), "admin"},
 		{"", exchange + "&subject_token=" + own, "bearer " + own, odd},
 		{"", exchange + "&subject_token=" + own, basic(odd + ":" + secret), odd},
+		{"", exchange + "&subject_token=" + expired, basic("admin:" + adminSecret), "admin"},
 		{"", exchange + "&subject_token=" + admin, "Bearer " + own, "400 invalid_grant"},
 		{"", exchange + "&subject_token=" + own, basic("admin:" + adminSecret), "400 invalid_grant"},
 		{"", exchange + "&subject_token=" + own + "&actor_token=" + admin, "Bearer " + admin, "400 invalid_request"},
@@ -247,6 +249,25 @@ func TestSignInCostsNoQueryAndAnOutageIsNo401(t *testing.T) {
 		t.Errorf("the token route answered %+v", reply)
 	}
 	proxy.Refuse(false)
+}
+
+func TestAResentWriteThatLandedGetsNo401(t *testing.T) {
+	t.Parallel()
+	const used, unused = "0190a1b2-0000-7000-8000-000000000001", "0190a1b2-0000-7000-8000-000000000002"
+	n := start(t, secured(t, server.Settings{}))
+	admin := n.token(adminSecret)
+	etl := "Bearer " + n.token(n.as(admin, 200, "POST", "create-principal", `{"name":"etl","roles":["admin"]}`))
+	send := func(status int, authorization, key string) {
+		t.Helper()
+		n.call(status, "POST", "/v1/namespaces", `{"namespace":["db"]}`, "Authorization", authorization, "Idempotency-Key", key)
+	}
+	send(200, etl, used)
+	n.as(admin, 200, "POST", "rotate-secret", `{"name":"etl"}`)
+	send(500, etl, used)
+	send(401, etl, unused)
+	send(401, "", used)
+	n.as(admin, 204, "POST", "drop-principal", `{"name":"etl"}`)
+	send(500, etl, used)
 }
 
 func TestWithAuthOffCredentialsAreIgnored(t *testing.T) {

@@ -14,6 +14,8 @@ from clients.engines import PyIceberg, Spark
 from clients.manual import blocks
 from clients.server import serve
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*missing the OAuth2 server URI")
+
 
 class Secured:
     def __init__(self, url, directory):
@@ -31,11 +33,15 @@ class Secured:
         form = urllib.parse.urlencode({"grant_type": "client_credentials", "client_secret": self.secret})
         with urllib.request.urlopen(f"{self.url}/v1/oauth/tokens", form.encode()) as reply:
             headers = {"Authorization": f"Bearer {json.load(reply)['access_token']}"}
-        deadline = time.monotonic() + 30
-        with pytest.raises(urllib.error.HTTPError, match="401"):
-            while time.monotonic() < deadline:
-                urllib.request.urlopen(urllib.request.Request(f"{self.url}/v1/config", headers=headers)).close()
+        request = urllib.request.Request(f"{self.url}/v1/config", headers=headers)
+
+        def poll():
+            for _ in range(300):
+                urllib.request.urlopen(request).close()
                 time.sleep(0.1)
+
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            poll()
 
 
 @pytest.fixture(scope="module")

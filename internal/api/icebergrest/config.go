@@ -25,6 +25,14 @@ func IsTokenRoute(r *http.Request) bool {
 	return ours && a.rest == "oauth/tokens"
 }
 
+// CatalogOf returns the catalog that a request's path names.
+func CatalogOf(r *http.Request) (name catalog.Name, ok bool) {
+	a, ours := parseAddress(r)
+	prefix, _ := a.cutPrefix()
+	w, err := a.warehouse(prefix)
+	return w.name, ours && err == nil
+}
+
 func (h *Handler) config(q *request, a address) error {
 	w, err := q.configured(a)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -203,4 +204,21 @@ func (a *Authenticator) verify(ctx context.Context, token string) (*proof, error
 		return a.verifyOIDC(ctx, a.keyrings[said.Issuer], token, said)
 	}
 	return nil, badToken("The token's issuer is not one that this server trusts")
+}
+
+// Claimant returns whom a token claims to be for, or "". It proves nothing.
+func (a *Authenticator) Claimant(token string) string {
+	said, err := peek(token)
+	claims := jwt.MapClaims{}
+	switch from := a.keyrings[said.Issuer]; {
+	case err != nil:
+	case said.Issuer == ownIssuer:
+		name, _ := url.QueryUnescape(said.Subject)
+		return name
+	case from != nil:
+		_, _, _ = jwt.NewParser().ParseUnverified(token, claims) // As it has just done.
+		name, _ := claim(claims, from.NameClaim).(string)
+		return from.Alias + ":" + name
+	}
+	return ""
 }
