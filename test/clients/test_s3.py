@@ -96,7 +96,8 @@ def server(store, tmp_path_factory):
 
 
 @pytest.fixture
-def lake(server, request):
+def lake(server, request, monkeypatch):
+    monkeypatch.setattr(s3fs.S3FileSystem, "cachable", False)  # As the manual advises.
     return Lake(*server, request)
 
 
@@ -200,3 +201,15 @@ def test_a_reader_cannot_write(lake, access):
         table.io.new_output(table.location() + "/data/new").create(overwrite=True) as file,
     ):
         file.write(b"x")
+
+
+def test_pyiceberg_signs_for_two_open_tables(lake, monkeypatch):
+    """By default s3fs shares one client, and so one signer, among all who give it the same settings."""
+    monkeypatch.setattr(s3fs.S3FileSystem, "cachable", True)
+    catalog = lake.pyiceberg(SIGN).catalog
+    tables = [catalog.create_table(("db", name), SCHEMA) for name in ("a", "b")]
+    files = [table.io.new_output(table.location() + "/data/file") for table in tables]
+    for file in files:
+        with file.create() as stream:
+            stream.write(b"x")
+    assert [len(file) for file in files] == [1, 1]

@@ -118,4 +118,3 @@ func (l *lake) signs(route, dir string, header ...string) string {
 	}
 	return strings.Join(signed, " ")
 }
-

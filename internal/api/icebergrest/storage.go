@@ -115,10 +115,7 @@ func (q *request) sendOffer(path catalog.Path, m catalog.Metadata, o *offer, lan
 	ending.Config = storeConfig(o.Delegation)
 	query, tag := url.Values{stagedParameter: o.staged}.Encode(), o.tag(m.Tag)
 	if o.signs {
-		ending.Config["s3.remote-signing-enabled"] = "true"
-		// Java from 1.12 knows the route. These are for older ones and for PyIceberg, which signs only through fsspec.
-		ending.Config["s3.signer.endpoint"] = q.routeOf(path, "sign", query)
-		ending.Config["s3.signer"], ending.Config["py-io-impl"] = "S3V4RestSigner", "pyiceberg.io.fsspec.FsspecFileIO"
+		maps.Copy(ending.Config, signerConfig(q.routeOf(path, "sign", query), o.Tag()))
 		if query != "" {
 			ending.Signing = &signingConfig{map[string]string{stagedParameter: query}}
 		}
@@ -164,39 +161,3 @@ func (q *request) sendNew(path catalog.Path, m catalog.Metadata, err error) erro
 }
 
 func (q *request) forbidStoring() { q.w.Header().Set("Cache-Control", "no-store") }
-
-// routeOf is relative to the client's own URI, so it holds behind any proxy. It names the
-// table as the client did, with any @REVISION.
-func (q *request) routeOf(path catalog.Path, last, query string) string {
-	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-	route := "v1/"
-	if q.prefix != "" {
-		route += escape(q.prefix) + "/"
-	}
-	route += "namespaces/" + escape(strings.Join(path.Parent(), levelSeparator)) + "/tables/" + escape(q.spelled) + "/" + last
-	if query != "" {
-		route += "?" + query
-	}
-	return route
-}
-
-// storeConfig spells each setting in every way that some client needs.
-func storeConfig(s *catalog.Delegation) map[string]string {
-	config := map[string]string{"client.region": s.Region, "s3.region": s.Region}
-	if s.Endpoint != "" {
-		config["s3.endpoint"] = s.Endpoint
-		config["s3.force-virtual-addressing"] = strconv.FormatBool(!s.PathStyle)
-	}
-	if s.Endpoint != "" || s.PathStyle {
-		config["s3.path-style-access"] = strconv.FormatBool(s.PathStyle)
-	}
-	return config
-}
-
-func keysConfig(s *catalog.Delegation, keys catalog.Credentials) map[string]string {
-	config := storeConfig(s)
-	config["s3.access-key-id"], config["s3.secret-access-key"] = keys.AccessKeyID, keys.SecretAccessKey
-	config["s3.session-token"] = keys.SessionToken
-	config["s3.session-token-expires-at-ms"] = strconv.FormatInt(keys.Expires.UnixMilli(), 10)
-	return config
-}
