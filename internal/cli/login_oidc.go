@@ -72,11 +72,12 @@ func deviceFlow(cmd *cobra.Command, web *http.Client, issuers []signin.Issuer, a
 		aliases = append(aliases, issuer.Alias)
 	}
 	chosen := slices.Index(aliases, alias)
-	if len(issuers) == 0 {
+	switch {
+	case len(issuers) == 0:
 		return nil, errors.New("the server has no OIDC issuer")
-	} else if alias == "" && len(issuers) == 1 {
+	case alias == "" && len(issuers) == 1:
 		chosen = 0
-	} else if chosen < 0 {
+	case chosen < 0:
 		return nil, usagef("choose one of the server's issuers with --issuer: %s", strings.Join(aliases, ", "))
 	}
 	issuer, ctx := issuers[chosen], oidc.ClientContext(cmd.Context(), signin.IssuerClient(*web))

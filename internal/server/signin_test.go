@@ -172,7 +172,8 @@ func TestFailuresAreLimitedForEachSource(t *testing.T) {
 		}
 		for _, name := range []string{"admin", "etl"} {
 			tries := 1
-			for ; try("192.0.2.1", name+":wrong").status == 401 && tries < 50; tries++ {
+			for try("192.0.2.1", name+":wrong").status == 401 && tries < 50 {
+				tries++
 			}
 			if last := try("192.0.2.1", name+":wrong"); tries <= 10 || last.status != 429 || last.header.Get("Retry-After") == "" {
 				t.Errorf("after %d tries as %s: %+v", tries, name, last)

@@ -32,7 +32,7 @@ func newUser(t *testing.T, tarn *servertest.Server) user { return user{t, t.Temp
 
 func (u user) command(env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(u.t.Context(), os.Args[0], args...)
-	cmd.Env = append(env, "TEST_AS_TARN=1", "HOME="+u.home, "TARN_SERVER="+u.server, "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{"TEST_AS_TARN=1", "HOME=" + u.home, "TARN_SERVER=" + u.server, "GORACE=atexit_sleep_ms=0"}, env...)
 	return cmd
 }
 

@@ -14,11 +14,12 @@ var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.P
 
 func (a *Authenticator) verifyOIDC(ctx context.Context, from *keyring, token string, said claimed) (*proof, error) {
 	// These save a fetch, and name the cause. The verifier judges them again.
-	if !slices.Contains(algorithms, said.algorithm) {
+	switch {
+	case !slices.Contains(algorithms, said.algorithm):
 		return nil, errAlgorithm
-	} else if !slices.Contains(said.Audience, from.Audience) {
+	case !slices.Contains(said.Audience, from.Audience):
 		return nil, badToken("The token is not meant for this server: its audience must be %s", from.Audience)
-	} else if said.ExpiresAt == nil {
+	case said.ExpiresAt == nil:
 		return nil, badToken("The token has no expiry")
 	}
 	set, err := from.current(ctx)

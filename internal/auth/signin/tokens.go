@@ -49,7 +49,7 @@ func (a *Authenticator) SignIn(ctx context.Context, c Credential) (Token, error)
 	wait := a.throttle.attempt(c.Source, name, now, func(throttled bool) bool {
 		// A generated secret cannot be guessed, so its holder never pays for another's failures.
 		found = slices.IndexFunc(secrets, func(s auth.Secret) bool {
-			return rightID && s.Live(now) && !(throttled && s.Chosen) && slices.ContainsFunc(c.Secrets, s.Matches)
+			return rightID && s.Live(now) && (!throttled || !s.Chosen) && slices.ContainsFunc(c.Secrets, s.Matches)
 		})
 		return found >= 0
 	})
