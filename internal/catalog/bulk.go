@@ -30,6 +30,8 @@ const (
 	MaxReportedRefusals = 100
 	// bulkStepTime is how long one call goes on starting new work.
 	bulkStepTime = time.Second
+	// bulkBatchTime ends a batch early, well within a write's time, where each file is slow to read and write.
+	bulkBatchTime = 10 * time.Second
 )
 
 const (

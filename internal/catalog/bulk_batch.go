@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -46,6 +47,7 @@ type batch struct {
 	after   progressBody
 	refused []Match
 	purged  []string
+	taken   int // how many of the matches it has dealt with
 }
 
 // decide takes the revised version of each match, tests the condition again, and only then acts.
@@ -68,7 +70,13 @@ func (b *batch) decide(ctx context.Context, matches []Match, places []store.Key)
 		}
 	}
 	b.judge = b.branch.judge(tx.Snapshot())
-	for i, m := range matches {
+	for start := time.Now(); b.taken < len(matches); b.taken++ {
+		i, m := b.taken, matches[b.taken]
+		if i > 0 && !b.Atomic && time.Since(start) > b.branch.svc.batchTime {
+			passed := matches[i-1].Path.key()
+			b.after.Parent, b.after.Name = passed.Parent, passed.Name
+			break
+		}
 		outcome, shown := &b.after.Skipped, false
 		if !rows[i].Dead {
 			if shown, err = b.judge.mayShow(ctx, rows[i]); err != nil {

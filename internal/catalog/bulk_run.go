@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -153,6 +154,7 @@ func (r *runner) commit(ctx context.Context, matches []Match, passed store.Key) 
 		return none, tx.Put(row, done.after, nil)
 	})
 	if err == nil {
+		r.found = slices.Concat(matches[done.taken:], r.found)
 		r.progress, r.commits = done.after, append(r.commits, landed.Commit)
 		r.refusals = append(r.refusals, done.refused[:min(len(done.refused), MaxReportedRefusals-len(r.refusals))]...)
 	}

@@ -194,3 +194,19 @@ func TestComputedPropertiesAreBounded(t *testing.T) {
 	n.wantRun(n.begin(double), BulkCounts{Changed: 1})
 	n.wantRun(n.begin(double), BulkCounts{Refused: 1})
 }
+
+func TestASlowBatchEndsEarlyAndTheRunGoesOn(t *testing.T) {
+	t.Parallel()
+	n, _ := twoNodes(t)
+	for _, name := range []string{"a", "b", "c"} {
+		n.createWith(ns.Child(name), props{"n": "0"})
+	}
+	n.svc.batchTime = -1
+	if status := n.wantRun(n.begin(Bulk{Where: `kind == "table"`, Edits: increment}), BulkCounts{Changed: 3}); len(status.Commits) != 3 {
+		t.Errorf("the run made %d commits, want 3", len(status.Commits))
+	}
+	if status := n.wantRun(n.begin(Bulk{Where: `kind == "table"`, Edits: increment, Atomic: true}), BulkCounts{Changed: 3}); len(status.Commits) != 1 {
+		t.Errorf("the atomic run made %d commits", len(status.Commits))
+	}
+	n.wantMatching(`kind == "table" && properties["n"] == "2"`, "ns.a ns.b ns.c")
+}

@@ -114,8 +114,12 @@ func (s *Service) Catalog(ctx context.Context, name Name) (Catalog, error) {
 	return s.openCatalog(ctx, name, enterCatalog)
 }
 
+// catalogEvenIfDisabled lets access be taken away before a catalog, or its metalake, is enabled again.
 func (s *Service) catalogEvenIfDisabled(ctx context.Context, name Name) (Catalog, error) {
-	return s.openCatalog(ctx, name, findCatalog)
+	return s.openCatalog(ctx, name, func(ctx context.Context, getParent, get getter, name Name) (*ledger.Entry, *catalogBody, error) {
+		metalake, _, err := findMetalake(ctx, getParent, name.Metalake)
+		return catalogIn(ctx, metalake, err, get, name)
+	})
 }
 
 func (s *Service) openCatalog(ctx context.Context, name Name,
@@ -158,6 +162,11 @@ func noCatalog(name Name) error {
 // findCatalog reads the metalake with getParent, and the catalog with get.
 func findCatalog(ctx context.Context, getParent, get getter, name Name) (*ledger.Entry, *catalogBody, error) {
 	metalake, _, err := enterMetalake(ctx, getParent, name.Metalake)
+	return catalogIn(ctx, metalake, err, get, name)
+}
+
+// catalogIn goes on from the look-up of a metalake, which ended with err.
+func catalogIn(ctx context.Context, metalake *ledger.Entry, err error, get getter, name Name) (*ledger.Entry, *catalogBody, error) {
 	if errors.Is(err, ErrNoMetalake) || !plainName(name.Catalog) {
 		return nil, nil, noCatalog(name)
 	} else if err != nil {

@@ -172,7 +172,9 @@ func joinPrivileges(privileges []auth.Privilege) string {
 // Grant adds privileges to those that a holder has on an object. It takes auth.Manage, and is safe to repeat.
 func (s *Service) Grant(ctx context.Context, on Securable, to auth.Holder, privileges []auth.Privilege) (Grant, error) {
 	t, err := s.findTarget(ctx, on, auth.Manage)
-	if err == nil && len(privileges) == 0 {
+	if err == nil && on.ID != "" && on.ID != t.id {
+		err = refuse(ErrInvalid, "%s does not have the id %.100q", t.shown, on.ID)
+	} else if err == nil && len(privileges) == 0 {
 		err = refuse(ErrInvalid, "Name a privilege to grant: %s", joinPrivileges(grantable(t.kind)))
 	}
 	if err = firstError(err, checkPrivileges(t.kind, privileges)); err != nil {

@@ -9,11 +9,14 @@ import (
 )
 
 // KeyUsed reports whether a principal, in its present life or its last, has been answered under an idempotency key.
+// It is for an admin, or for that principal, even if the catalog no longer admits it.
 func (s *Service) KeyUsed(ctx context.Context, name Name, principal, key string) (bool, error) {
-	if err := s.needAdmin(ctx); err != nil {
-		return false, err
+	if id := auth.From(ctx); id == nil || id.Name != principal {
+		if err := s.needAdmin(ctx); err != nil {
+			return false, err
+		}
 	}
-	c, err := s.Catalog(ctx, name)
+	c, err := s.Catalog(auth.With(ctx, auth.System), name)
 	if _, refused := errors.AsType[*Error](err); refused || checkHolder(principalNamed(principal)) != nil {
 		return false, nil
 	} else if err != nil {

@@ -250,7 +250,9 @@ func (b *Branch) writeOne(ctx context.Context, verb string, n need, decide func(
 	if err == nil && newer.doc.UUID() != v.UUID {
 		err = fmt.Errorf("another %s now has the name", kind)
 	}
-	if err != nil {
+	if errors.Is(err, ErrStorage) { // As a kind, so that the client is told only what it may know.
+		return Metadata{}, fmt.Errorf("%w: an earlier request with this key landed: %w", ErrUnknownOutcome, err)
+	} else if err != nil {
 		return Metadata{}, fmt.Errorf("%w: an earlier request with this key landed, but its result is gone: %s", ErrUnknownOutcome, err.Error())
 	}
 	return b.render(newer, AllSnapshots), nil

@@ -62,6 +62,8 @@ type Service struct {
 	background sync.WaitGroup
 	stop       context.CancelFunc
 
+	batchTime time.Duration // bulkBatchTime, except in tests
+
 	// beforeCommit, in tests, runs when a write has decided and has yet to commit.
 	beforeCommit func()
 }
@@ -106,7 +108,7 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	if opts.S3 != nil {
 		svc.delegate = delegate.New(opts.S3)
 	}
-	svc.janitor = janitor{svc}
+	svc.janitor, svc.batchTime = janitor{svc}, bulkBatchTime
 	opts.Node.MaxStalenessMS = (opts.Ledger.MaxStaleness + time.Millisecond - 1).Milliseconds()
 	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)
 	_, err := svc.area(opts.Warehouse)

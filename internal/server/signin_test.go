@@ -252,7 +252,7 @@ func TestSignInCostsNoQueryAndAnOutageIsNo401(t *testing.T) {
 	proxy.Refuse(false)
 }
 
-func TestAResentWriteThatLandedGetsNo401(t *testing.T) {
+func TestAResentWriteThatLandedGetsNo401Or403(t *testing.T) {
 	t.Parallel()
 	const used, unused = "0190a1b2-0000-7000-8000-000000000001", "0190a1b2-0000-7000-8000-000000000002"
 	n := start(t, secured(t, server.Settings{}))
@@ -263,6 +263,9 @@ func TestAResentWriteThatLandedGetsNo401(t *testing.T) {
 		n.call(status, "POST", "/v1/namespaces", `{"namespace":["db"]}`, "Authorization", authorization, "Idempotency-Key", key)
 	}
 	send(200, etl, used)
+	n.as(admin, 200, "POST", "unassign-roles", `{"name":"etl","roles":["admin"]}`)
+	send(500, etl, used)
+	send(403, etl, unused)
 	n.as(admin, 200, "POST", "rotate-secret", `{"name":"etl"}`)
 	send(500, etl, used)
 	send(401, etl, unused)

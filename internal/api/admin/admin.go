@@ -124,6 +124,14 @@ var routes = []route{
 	{"remove_rule", "POST", "catalogs/{catalog}/remove-rule", removeRule},
 }
 
+// Routes lists each route as its method, a space and its pattern.
+func Routes() (all []string) {
+	for _, rt := range routes {
+		all = append(all, rt.method+" /tarn/v1/"+rt.pattern)
+	}
+	return all
+}
+
 // defaultCatalog stands in a path for the server's default catalog. No catalog has this name.
 const defaultCatalog = "~"
 

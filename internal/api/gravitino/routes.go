@@ -215,3 +215,11 @@ func arguments(pattern string, segments []string) map[string]string {
 	}
 	return args
 }
+
+// Routes lists each route as its method, a space and its pattern.
+func Routes() (all []string) {
+	for _, rt := range routes {
+		all = append(all, rt.method+" /api/"+rt.pattern)
+	}
+	return all
+}

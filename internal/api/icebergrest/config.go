@@ -52,9 +52,7 @@ func (h *Handler) config(q *request, a address) error {
 	} else {
 		reply.Overrides = map[string]string{"prefix": w.prefix()}
 	}
-	for _, rt := range routes {
-		reply.Endpoints = append(reply.Endpoints, rt.method+" /v1/{prefix}/"+strings.Join(rt.pattern, "/"))
-	}
+	reply.Endpoints = Routes()
 	return q.sendJSON(reply)
 }
 

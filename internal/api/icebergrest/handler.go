@@ -1,6 +1,7 @@
 package icebergrest
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -86,6 +87,8 @@ func (h *Handler) run(q *request, rt *route, w warehouse, segments []string) (er
 			return failure
 		}
 		err = q.refuse(c, err)
+	} else if errors.Is(err, catalog.ErrForbidden) && q.writes() {
+		return h.refuseUnlessResent(q, w.name, err)
 	}
 	if err != nil {
 		return err
@@ -111,4 +114,18 @@ func (h *Handler) run(q *request, rt *route, w warehouse, segments []string) (er
 		}
 	}
 	return rt.serve(q)
+}
+
+// refuseUnlessResent is for a write whose sender has lost their last grant. If its first copy was
+// answered, a 403 would make the client delete the files of a commit that may have landed.
+func (h *Handler) refuseUnlessResent(q *request, name catalog.Name, refusal error) error {
+	once, _ := wire.Once(q.Request, "", nil, nil)
+	if once == nil {
+		return refusal
+	}
+	used, err := h.catalogs.KeyUsed(q.Context(), name, h.catalogs.Caller(q.Context()).Name, once.Key)
+	if !used && err == nil {
+		return refusal
+	}
+	return errors.Join(catalog.ErrUnknownOutcome, cmp.Or(err, refusal))
 }

@@ -83,3 +83,11 @@ func noRoute(w http.ResponseWriter, r *http.Request, allowed ...string) error {
 	}
 	return wire.WrongMethod(w, r, allowed...)
 }
+
+// Routes lists each route as its method, a space and its pattern.
+func Routes() (all []string) {
+	for _, rt := range routes {
+		all = append(all, rt.method+" /v1/{prefix}/"+strings.Join(rt.pattern, "/"))
+	}
+	return all
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -126,8 +127,11 @@ func fullMeta(c catalog.Commit) *commitMeta {
 		}
 	}
 	at := c.Time.UTC()
-	// With no sign-in there is no committer to vouch for.
-	return &commitMeta{&c.ID, new(""), c.Message, &at, cmp.Or(s.AuthorTime, &at), v1, v2}
+	committer := c.Principal
+	if committer == auth.Anonymous { // With no sign-in there is nobody to vouch for.
+		committer = ""
+	}
+	return &commitMeta{&c.ID, &committer, c.Message, &at, cmp.Or(s.AuthorTime, &at), v1, v2}
 }
 
 func (q *request) metaOf(c catalog.Commit) *commitMeta {

@@ -153,3 +153,13 @@ func match(pattern, segments, args []string) ([]string, bool) {
 	}
 	return match(pattern[1:], segments[1:], args)
 }
+
+// Routes lists each route as its method, a space and its pattern.
+func Routes() (all []string) {
+	for root, routes := range map[string][]route{"/api/v1/": routesV1, "/api/v2/": routesV2} {
+		for _, rt := range routes {
+			all = append(all, rt.method+" "+root+strings.Join(rt.pattern, "/"))
+		}
+	}
+	return all
+}
