@@ -93,6 +93,19 @@ func With(ctx context.Context, id *Identity) context.Context {
 	return context.WithValue(ctx, identityKey{}, id)
 }
 
+type secretKey struct{}
+
+// WithSecret notes which of the caller's secrets earned their token.
+func WithSecret(ctx context.Context, id string) context.Context {
+	return context.WithValue(ctx, secretKey{}, id)
+}
+
+// SecretFrom returns what WithSecret noted, if anything.
+func SecretFrom(ctx context.Context) string {
+	id, _ := ctx.Value(secretKey{}).(string)
+	return id
+}
+
 // From returns who is calling, or nil if nobody has signed in.
 func From(ctx context.Context) *Identity {
 	id, _ := ctx.Value(identityKey{}).(*Identity)

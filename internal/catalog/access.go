@@ -29,7 +29,7 @@ type accessKey struct {
 }
 
 // admitted reports that the caller has business in the catalog. Having made something in it is not enough,
-// so that whoever loses their last grant loses everything.
+// so that its grants show everyone who can enter it.
 func (a *access) admitted() bool {
 	return a.whole != 0 || slices.ContainsFunc(a.held, func(h *holding) bool { return h.admits })
 }
@@ -139,6 +139,24 @@ func (c Catalog) need(ctx context.Context, p auth.Privilege) error {
 		return nil
 	}
 	return c.svc.lacks(ctx, p, "catalog "+c.name.String())
+}
+
+// mayChangeSomething is false for a caller who can only look.
+func (c Catalog) mayChangeSomething() bool {
+	if c.access == nil {
+		return true
+	}
+	rights := c.access.whole
+	for _, h := range c.access.held {
+		for _, g := range h.grants {
+			if g.Owns {
+				return true
+			} else if !knownRef(g.Kind) {
+				rights |= auth.RightsOf(g.Privileges...)
+			}
+		}
+	}
+	return rights.Has(auth.Write) || rights.Has(auth.Drop) || rights.Has(auth.Create)
 }
 
 func (s *Service) lacks(ctx context.Context, p auth.Privilege, what string) error {

@@ -67,7 +67,9 @@ func (c *combiner) authorize(ctx context.Context, m *threeWay, theirs store.Poin
 			continue
 		}
 		visible, err := j.mayShow(ctx, *row)
-		if hidden[id] = !visible; err == nil && inConflict {
+		// A merge that passes a change over still records it as merged, and so undoes it.
+		passedOver := offered[id] && c.tx.Cause == viaMerge && same(was, is) && !same(is, m.theirs[id])
+		if hidden[id] = !visible; err == nil && (inConflict || passedOver) {
 			err = j.need(ctx, *row, auth.Write)
 		}
 		if err != nil {

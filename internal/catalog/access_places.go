@@ -15,22 +15,14 @@ import (
 // Whoever may write a table gets credentials for its directories, so to choose a directory is to ask for
 // all that is in it, and all that will be. Claims say what is in it. What will be is settled by its shape:
 //
-//   - Nobody else will be given a directory whose name holds a UUID, or one inside that.
+//   - Nobody else will be given a NAME-UUID directly in a namespace's location, or anything inside that.
 //   - What will be in a namespace's location is open to whoever may write the whole namespace.
 //   - What will be in a catalog's warehouse is open to whoever may write the whole catalog.
 //
 // Anywhere else is an admin's to choose. These rules need no lock, so no race gets around them.
 
-var holdsUUID = regexp.MustCompile(`(?i)[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}`)
-
-// uniqueParent returns, for a dir inside base, the directory that holds its first segment with a UUID.
-func uniqueParent(base, dir string) (parent string, unique bool) {
-	rest, inside := strings.CutPrefix(dir, base)
-	if at := holdsUUID.FindStringIndex(rest); base != "" && inside && at != nil {
-		return parentDir(dir[:len(base)+at[0]]), true
-	}
-	return "", false
-}
+// uniqueName has no "=", since a partition's directory may well be named for a UUID.
+var uniqueName = regexp.MustCompile(`(?i)^[^/=]*[-_][0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}/`)
 
 func strictlyInside(base, dir string) bool {
 	return base != "" && len(dir) > len(base) && strings.HasPrefix(dir, base)
@@ -71,10 +63,7 @@ func (b *Branch) checkPlace(ctx context.Context, snapshot ledger.Snapshot, path 
 	if err != nil {
 		return err
 	}
-	parent, unique := uniqueParent(home, dir)
-	if !unique {
-		parent, unique = uniqueParent(top, dir)
-	}
+	unique := strictlyInside(home, dir) && uniqueName.MatchString(dir[len(home):])
 	open := unique || strictlyInside(top, dir) && b.mayAll(auth.Write)
 	if !open && strictlyInside(home, dir) {
 		if open, err = j.mayInside(ctx, namespace, auth.Write); err != nil {
@@ -87,9 +76,9 @@ func (b *Branch) checkPlace(ctx context.Context, snapshot ledger.Snapshot, path 
 	}
 	claimants, err := b.svc.ledger.Claimants(ctx, dir)
 	if err == nil && unique && len(claimants) > 0 {
-		// Whatever claims all of the parent has no files of its own in a directory like this one.
+		// Whatever claims all of the namespace's location does not own the tables that are put there.
 		var wide []store.Claimant
-		wide, err = b.svc.ledger.Claimants(ctx, warehouse.Join(parent, newID(), ""))
+		wide, err = b.svc.ledger.Claimants(ctx, warehouse.Join(home, newID(), ""))
 		claimants = slices.DeleteFunc(claimants, func(c store.Claimant) bool { return slices.Contains(wide, c) })
 	}
 	if err != nil {
@@ -98,58 +87,63 @@ func (b *Branch) checkPlace(ctx context.Context, snapshot ledger.Snapshot, path 
 	if may, err := j.mayShare(ctx, claimants, dir); err != nil || may {
 		return err
 	}
-	return b.svc.deny(ctx, "%s may not choose the location %.300q: it overlaps one that belongs, or belonged, to something that they may not write",
+	return b.svc.deny(ctx, "%s may not choose the location %.300q: it overlaps that of something that they do not manage, or of something dropped that they could not write",
 		b.access.id.Name, dir)
 }
 
-// mayShare reports that the caller may write all that has claimed any of dir, or one entry that has all of it.
+// mayShare judges those who have claimed any of dir. To share with a live entry takes auth.Manage, as a grant
+// on it would, because the access then lasts whatever is revoked. One that has gone takes auth.Write.
 func (j *judge) mayShare(ctx context.Context, claimants []store.Claimant, dir string) (bool, error) {
 	all, others := true, map[store.LineID]bool{}
 	for _, claimant := range claimants {
 		if claimant.Owner != j.c.control {
 			others[claimant.Owner] = true
 			continue
-		} else if j.c.mayAll(auth.Write) {
+		} else if j.c.mayAll(auth.Manage) {
 			continue
 		}
-		row, err := j.claimingRow(ctx, claimant.Key, dir)
-		may := false
-		if row != nil {
-			may, err = j.may(ctx, *row, auth.Write)
-		}
+		rows, err := j.rowsWithFiles(ctx, claimant.Key, dir)
 		if err != nil {
 			return false, err
-		} else if all = all && may; may && !row.Dead && covers(dirsOf(*row), dir) {
-			return true, nil
+		}
+		all = all && (len(rows) > 0 || j.c.mayAll(auth.Write))
+		for _, row := range rows {
+			p := auth.Manage
+			if row.Dead {
+				p = auth.Write
+			}
+			may, err := j.may(ctx, row, p)
+			if err != nil {
+				return false, err
+			} else if all = all && may; may && !row.Dead && covers(dirsOf(row), dir) {
+				return true, nil // They have all of it already.
+			}
 		}
 	}
 	if !all || len(others) == 0 {
 		return all, nil
 	}
-	return j.c.svc.mayWriteCatalogs(ctx, others)
+	return j.c.svc.managesCatalogs(ctx, others)
 }
 
-// claimingRow returns the entry at key that has claimed some of dir, if it can be found. One that has been dropped is Dead.
-func (j *judge) claimingRow(ctx context.Context, key store.Key, dir string) (*store.Row, error) {
+// rowsWithFiles returns the entries that are, or last were, at key and that have some of dir. Those that have left it are Dead.
+// A claim names only a key, which anyone may take. So an entry counts only by its directories, which were judged when it got them.
+func (j *judge) rowsWithFiles(ctx context.Context, key store.Key, dir string) (rows []store.Row, _ error) {
 	main, err := j.defaultBranch(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for i, get := range []getter{j.at.Get, main.Get, j.at.Last, main.Last} {
 		entry, err := get(ctx, key)
-		var claims []string
-		if entry != nil {
-			claims, err = claimsOf(entry.Row)
-		}
 		if err != nil {
 			return nil, err
-		} else if overlap(claims, []string{dir}) {
+		} else if entry != nil && overlap(dirsOf(entry.Row), []string{dir}) {
 			row := entry.Row
 			row.Dead = i >= 2
-			return &row, nil
+			rows = append(rows, row)
 		}
 	}
-	return nil, nil
+	return rows, nil
 }
 
 // dirsOf returns the directories that credentials for an entry reach.
@@ -164,28 +158,58 @@ func dirsOf(row store.Row) []string {
 	return nil
 }
 
-// mayWriteCatalogs reports that the caller may write all of each catalog that has one of the control lines, which it consumes.
-func (s *Service) mayWriteCatalogs(ctx context.Context, controls map[store.LineID]bool) (bool, error) {
+// everyCatalog yields the rows of each catalog and of its metalake.
+func everyCatalog(ctx context.Context, root ledger.Snapshot, visit func(metalake, catalog store.Row, home Home) error) error {
+	for metalake, err := range children(ctx, root, "", kindMetalake) {
+		if err != nil {
+			return err
+		}
+		for row, err := range children(ctx, root, metalake.ID, kindCatalog) {
+			if home, sound := HomeOf(row); err == nil && sound {
+				err = visit(metalake, row, home)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// managesCatalogs reports that the caller manages each catalog that has one of the control lines.
+func (s *Service) managesCatalogs(ctx context.Context, controls map[store.LineID]bool) (bool, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)
 	if err != nil {
 		return false, err
 	}
-	for metalake, err := range children(ctx, root, "", kindMetalake) {
-		if err != nil {
-			return false, err
+	managed := 0
+	err = everyCatalog(ctx, root, func(metalake, row store.Row, home Home) error {
+		if !controls[home.Control] {
+			return nil
 		}
-		for row, err := range children(ctx, root, metalake.ID, kindCatalog) {
-			if err != nil {
-				return false, err
-			}
-			if home, ok := HomeOf(row); ok && controls[home.Control] {
-				a, err := s.accessTo(ctx, root, s.caller(ctx), &ledger.Entry{Row: metalake}, &ledger.Entry{Row: row})
-				if err != nil || !a.whole.Has(auth.Write) {
-					return false, err
-				}
-				delete(controls, home.Control)
-			}
+		a, err := s.accessTo(ctx, root, s.caller(ctx), &ledger.Entry{Row: metalake}, &ledger.Entry{Row: row})
+		if err == nil && a.whole.Has(auth.Manage) {
+			managed++
 		}
+		return err
+	})
+	return err == nil && managed == len(controls), err
+}
+
+// checkOwnWarehouse keeps anyone but an admin from reaching another catalog's files by what they name their own.
+func (s *Service) checkOwnWarehouse(ctx context.Context, root ledger.Snapshot, location string) error {
+	if s.caller(ctx).Admin {
+		return nil
 	}
-	return len(controls) == 0, nil
+	ours, err := warehouse.Identify(location)
+	if err != nil {
+		return err
+	}
+	return everyCatalog(ctx, root, func(_, _ store.Row, home Home) error {
+		theirs, err := warehouse.Identify(home.warehouse)
+		if err == nil && overlap([]string{warehouse.Join(ours)}, []string{warehouse.Join(theirs)}) {
+			return s.deny(ctx, "the warehouse for a catalog of this name, %s, overlaps another catalog's. Choose another name", location)
+		}
+		return err
+	})
 }

@@ -56,28 +56,34 @@ func TestWhoMayChooseWhichLocation(t *testing.T) {
 	admin.grant("maker", "create ns; write ns.own")
 	admin.grant("team", "create,write ns")
 	admin.grant("wide", "create,write catalog")
+	admin.grant("boss", "manage catalog")
+	must(t, errOf(admin.CreateTable(admin.ctx, pathFrom("hr.plain"), TableDefinition{Schema: schema, Location: lake + "/hr/plain"})))
 
 	count := 0
 	for _, c := range []struct{ dir, allowed string }{
-		{lake + "/ns/x-UUID", "maker team wide"},
-		{lake + "/any/where/x_UUID/data", "maker team wide"},
-		{lake + "/ns/plainN", "team wide"},
-		{lake + "/hr/plainN", "wide"},
-		{lake + "/futureN", "wide"},
+		{lake + "/ns/x-UUID", "maker team wide boss"},
+		{lake + "/ns/x_UUID/data", "maker team wide boss"},
+		{lake + "/ns/customer=x-UUID", "team wide boss"},
+		{lake + "/tenant_UUID", "wide boss"},
+		{lake + "/hr/plain/data/x-UUID", "boss"},
+		{lake + "/ns/plainN", "team wide boss"},
+		{lake + "/hr/plainN", "wide boss"},
+		{lake + "/futureN", "wide boss"},
 		{lake, ""},
 		{lake + "N/x-UUID", ""},
 		{lake + "/ns/guest/data", ""},
 		{abroad.warehouse + "/x-UUID", ""},
 		{abroad.locationOf("ns.t"), ""},
+		{lake + "/ns/guest/x-UUID", ""},
 		// These come last, since a choice that is allowed is a claim.
-		{admin.locationOf("ns.theirs") + "/data", "team wide"},
-		{hr + "/data", "wide"},
-		{strings.TrimPrefix(hr, "file://"), "wide"},
-		{dropped, "wide"},
-		{moved, "wide"},
-		{lake + "/hr", "wide"},
+		{admin.locationOf("ns.theirs") + "/data", "boss"},
+		{hr + "/data", "boss"},
+		{strings.TrimPrefix(hr, "file://"), "boss"},
+		{dropped, "wide boss"},
+		{moved, "boss"},
+		{lake + "/hr", "boss"},
 	} {
-		for _, name := range []string{"maker", "team", "wide"} {
+		for _, name := range []string{"maker", "team", "wide", "boss"} {
 			caller, allowed := admin.as(name), strings.Contains(c.allowed, name)
 			for way, choose := range ways {
 				if allowed && strings.Contains(way, "path") || allowed && way == "set-location" {
@@ -148,4 +154,46 @@ func TestRightsToFilesAreTheTables(t *testing.T) {
 			t.Errorf("%s at %s has %+v, %v", c.name, c.revision, files, err)
 		}
 	}
+}
+
+func TestTakingAnEntrysNameDoesNotOpenItsFiles(t *testing.T) {
+	t.Parallel()
+	admin, _ := twoNodes(t)
+	admin.grant("mal", "create ns; branch catalog")
+	mal := admin.as("mal").branch("mine").as("mal")
+	admin = admin.on("main")
+	must(t, admin.do("create ns.live; create ns.gone"))
+	victims := map[string]string{"live": admin.locationOf("ns.live"), "gone": admin.locationOf("ns.gone")}
+	must(t, admin.do("drop ns.gone"))
+	for name, dir := range victims {
+		// A registered file that names a manifest list there has its entry claim the directory.
+		bait := ns.Child("bait" + name)
+		must(t, firstError(mal.create(bait), errOf(mal.CommitTable(mal.ctx, firstAppend(bait, 1, dir+"/metadata/x.avro")))))
+		must(t, errOf(mal.Register(mal.ctx, Table, ns.Child(name), mal.fileOf(bait), false)))
+		wantErr(t, ways["location"](mal, "thief", dir), ErrForbidden)
+	}
+}
+
+func TestOnlyAManagerMovesANamespace(t *testing.T) {
+	t.Parallel()
+	admin, _ := twoNodes(t)
+	admin.grant("mal", "create,write catalog; branch catalog")
+	mal := admin.as("mal")
+	mine := mal.branch("mine").as("mal")
+	elsewhere := props{"location": admin.warehouse + "/mal"}
+	wantErr(t, errOf(mal.on("main").UpdateNamespace(mal.ctx, ns, elsewhere, nil)), ErrForbidden)
+	must(t, firstError(admin.on("main").do("mkdir hr"), errOf(mine.CreateNamespace(mine.ctx, Path{"hr"}, elsewhere))))
+	wantErr(t, mal.on("main").merge("mine"), ErrForbidden)
+}
+
+func TestACatalogsNameDoesNotReachAnothersWarehouse(t *testing.T) {
+	t.Parallel()
+	admin, _ := twoNodes(t)
+	admin.grant("mal", "create metalake")
+	must(t, errOf(admin.svc.AddCatalog(admin.ctx, ParseName("sales"), Definition{Warehouse: "file://" + admin.dir + "/teams/sales"})))
+	must(t, firstError(admin.svc.CreateCatalog(admin.ctx, ParseName("stage")), errOf(admin.svc.AlterCatalog(admin.ctx, ParseName("stage"), renameTo("prod")))))
+	ctx := admin.as("mal").ctx
+	wantErr(t, admin.svc.CreateCatalog(ctx, ParseName("teams")), ErrForbidden)
+	wantErr(t, admin.svc.CreateCatalog(ctx, ParseName("stage")), ErrForbidden)
+	must(t, admin.svc.CreateCatalog(ctx, ParseName("team")))
 }

@@ -71,6 +71,7 @@ var guardedOperations = []guarded{
 	{"CreateNamespace", "", "create catalog", func(n *node) error { return n.do("mkdir c") }},
 	{"AddNamespace", "", "create ns", func(n *node) error { return last(n.AddNamespace(n.ctx, nsNew, nil)) }},
 	{"UpdateNamespace", "", "write ns", func(n *node) error { return errOf(n.UpdateNamespace(n.ctx, ns, nil, nil)) }},
+	{"CreateNamespace", "", "use ns", func(n *node) error { return ignoring(n.do("mkdir ns"), ErrExists) }},
 	{"DropNamespace", "", "drop b", func(n *node) error { return n.do("rmdir b") }},
 	{"DropNamespaceTree", "", "drop ns", func(n *node) error { return n.DropNamespaceTree(n.ctx, ns) }},
 	{"CreateTable", "", "create ns", func(n *node) error { return n.create(nsNew) }},
@@ -89,7 +90,7 @@ var guardedOperations = []guarded{
 	{"Rename", "", "drop ns.t; write ns.t; create b", func(n *node) error { return n.do("rename ns.t b.u") }},
 	{"DropTable", "", "drop ns.t", func(n *node) error { return n.DropTable(n.ctx, nsT, true) }},
 	{"UnregisterTable", "", "drop ns.t; read ns.t", func(n *node) error { return errOf(n.UnregisterTable(n.ctx, nsT)) }},
-	{"Register", "", "create ns; write ns.t", func(n *node) error { return errOf(n.Register(n.ctx, Table, nsNew, n.fileOf(nsT), false)) }},
+	{"Register", "", "create ns; manage ns.t", func(n *node) error { return errOf(n.Register(n.ctx, Table, nsNew, n.fileOf(nsT), false)) }},
 	{"Register", "", "write ns.t", func(n *node) error { return errOf(n.Register(n.ctx, Table, nsT, n.fileOf(nsT), true)) }},
 	{"Migrate", "", "create ns", func(n *node) error { return errOf(n.Migrate(n.ctx, Migration{Kind: Namespace, Path: nsNew})) }},
 	{"Migrate", "", "write ns.t", func(n *node) error {
@@ -99,6 +100,7 @@ var guardedOperations = []guarded{
 	{"CommitView", "", "write ns.v", func(n *node) error { return errOf(n.CommitView(n.ctx, setProperty(nsV, "a", "1"))) }},
 	{"DropView", "", "drop ns.v", func(n *node) error { return n.DropView(n.ctx, nsV) }},
 	{"CommitContents", "", "create ns", func(n *node) error { return n.commitOps(putFunction(nsNew)) }},
+	{"CommitContents", "", "write ns.t", func(n *node) error { return n.commitOps(Operation{Path: nsT}) }},
 	{"CommitContents", "", "drop ns.t", func(n *node) error { return n.commitOps(Operation{Path: nsT, Delete: true}) }},
 	{"CommitContents", "", "write ns.t", func(n *node) error { return n.commitOps(Operation{Path: nsT, Put: n.contentOf(nsT)}) }},
 	{"CommitContents", "", "drop ns.t; write ns.t; create b", func(n *node) error {
@@ -112,6 +114,7 @@ var guardedOperations = []guarded{
 
 	{"Merge", "", "write ns.t; create b; write b.t@dev", func(n *node) error { return n.merge("dev") }},
 	{"Merge", "", "write ns.t", func(n *node) error { return errOf(n.Merge(n.ctx, rev("dev~1"), MergeOptions{DryRun: true})) }},
+	{"Merge", "", "write ns.t", func(n *node) error { return errOf(n.Merge(n.ctx, rev("dev~1"), MergeOptions{Default: Ignore})) }},
 	{"CherryPick", "", "create b; write b.t@dev", func(n *node) error { return errOf(n.cherryPick(n.ctx, rev("dev"), MergeOptions{})) }},
 	{"Revert", "", "drop b.t@dev; write @dev", func(n *node) error { return errOf(n.on("dev").Revert(n.ctx, rev("dev"), MergeOptions{})) }},
 	{"CreateRef", "", "branch catalog", func(n *node) error { return errOf(n.CreateRef(n.ctx, TagRef, "v1", Revision{})) }},
@@ -182,7 +185,7 @@ func (n *node) contentOf(path Path) *Content {
 	return (&node{n.trusted(), n.site, n.tap, n.ctx}).content(path)
 }
 
-func (n *node) uniqueDir() string { return n.warehouse + "/" + newID() }
+func (n *node) uniqueDir() string { return n.warehouse + "/ns/x-" + newID() }
 
 func (n *node) fileOf(path Path) string { return n.contentOf(path).Pointer.Location }
 

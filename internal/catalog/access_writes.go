@@ -45,12 +45,17 @@ func (b *Branch) checkNeeds(ctx context.Context, tx *ledger.Tx, all []need) erro
 	}
 	j := b.judge(tx.Snapshot())
 	for _, n := range all {
-		var err error
-		if n.orCreate {
-			if _, there, err := nearest(ctx, j.at.Get, n.path); err != nil {
+		entry, there, err := nearest(ctx, j.at.Get, n.path)
+		switch {
+		case err != nil:
+			return err
+		case n.orCreate && !there:
+			n.p = auth.Create
+		case n.p == auth.Create && n.kind == Namespace && there && entry != nil: // Clients make one "if it does not exist" by trying.
+			if visible, err := j.may(ctx, entry.Row, auth.Use); err != nil {
 				return err
-			} else if !there {
-				n.p = auth.Create
+			} else if visible {
+				continue
 			}
 		}
 		if n.p == auth.Create {
@@ -109,6 +114,9 @@ func (j *judge) checkChange(ctx context.Context, was, is *store.Row, after tree)
 	if !bytes.Equal(was.Body, is.Body) || was.Parent != is.Parent {
 		wanted = append(wanted, auth.Write)
 	}
+	if was.Kind == Namespace && locationIn(*was) != locationIn(*is) { // It says who can reach the tables to come.
+		wanted = append(wanted, auth.Manage)
+	}
 	if was.Key != is.Key || replaces(*was, *is) {
 		wanted = append(wanted, auth.Drop)
 	}
@@ -128,6 +136,14 @@ func (j *judge) checkChange(ctx context.Context, was, is *store.Row, after tree)
 		return j.needToCreate(ctx, pathOf(is.Key))
 	}
 	return nil
+}
+
+func locationIn(namespace store.Row) string {
+	body, err := decodeRow[namespaceBody](namespace)
+	if err != nil {
+		return ""
+	}
+	return body.Properties[locationProperty]
 }
 
 // managesInside reports that the caller manages a namespace above key, once the write has landed.

@@ -147,6 +147,8 @@ func (b *Branch) StartBulk(ctx context.Context, bulk Bulk) (id string, err error
 		return "", refuse(ErrReadOnly, "A tag or a commit is read-only: %s. Make a branch from it to write", b.rev)
 	} else if err := b.needOnRef(ctx, *b.ref, auth.Write); err != nil {
 		return "", err
+	} else if !b.mayChangeSomething() { // Even a run that changes nothing makes commits.
+		return "", b.svc.lacks(ctx, auth.Write, "anything in catalog "+b.name.String())
 	}
 	if bulk.At == (Moment{}) {
 		bulk.At, err = b.moment(ctx)

@@ -203,6 +203,9 @@ func (s *Service) addCatalog(ctx context.Context, name Name, def Definition, fir
 		if err != nil {
 			return Info{}, err
 		}
+		if err := s.checkOwnWarehouse(ctx, tx.Snapshot(), body.Warehouse); err != nil {
+			return Info{}, err
+		}
 		row := newRow(ctx, store.Key{Parent: metalake.ID, Name: name.Catalog}, kindCatalog)
 		return putUnder(ctx, tx, row, name.Catalog, body, describeCatalog(name.Metalake))
 	})

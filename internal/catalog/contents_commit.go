@@ -48,7 +48,7 @@ func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Ope
 	if !writes {
 		locks = append(locks, historyKey)
 	}
-	done, landed, err := writeKeys(ctx, b, ledger.Request{Keys: locks}, needsOf(ops), func(tx *ledger.Tx) (Committed, error) {
+	done, landed, err := writeKeys(ctx, b, ledger.Request{Keys: locks}, needsOf(ops, writes), func(tx *ledger.Tx) (Committed, error) {
 		c := &committer{Branch: b, tx: tx, ops: ops, paths: paths}
 		if err := c.read(ctx, expected); err != nil {
 			return Committed{}, err
@@ -72,13 +72,13 @@ func (b *Branch) CommitContents(ctx context.Context, expected *Branch, ops []Ope
 	return done, err
 }
 
-func needsOf(ops []Operation) []need {
+func needsOf(ops []Operation, writes bool) []need {
 	wanted, deleted := make([]need, len(ops)), map[store.Key]bool{}
 	for i, op := range ops {
 		switch wanted[i].path = op.Path; {
 		case op.Delete:
 			wanted[i].p, deleted[op.Path.key()] = auth.Drop, true
-		case op.Put == nil:
+		case op.Put == nil && writes: // Alone, it would still move the branch.
 			wanted[i].p = auth.Use
 		case deleted[op.Path.key()]:
 			wanted[i].p = auth.Create

@@ -93,6 +93,10 @@ func Examine(row store.Row) (f Facts) {
 			}
 			return true
 		})
+	case kindHolder:
+		f.Damage = bodyError[holderBody](row, nil)
+	case kindGrant:
+		f.Damage = bodyError(row, func(b *grantBody) bool { return b.Kind != "" })
 	case kindRules:
 		f.Damage = bodyError[rulesBody](row, nil)
 	case kindRun:

@@ -135,6 +135,7 @@ func TestKeysAndRunsBelongToTheirPrincipal(t *testing.T) {
 	wantErr(t, commit(a.as("bo")), ErrForbidden)
 
 	ana, bo := a.as("ana"), a.as("bo")
+	wantErr(t, errOf(bo.StartBulk(bo.ctx, Bulk{Where: "false", Delete: true})), ErrForbidden)
 	id := ana.begin(Bulk{Where: `kind == "table"`, Edits: setK})
 	wantErr(t, errOf(bo.BulkRun(bo.ctx, id)), ErrForbidden)
 	wantErr(t, errOf(a.ContinueBulk(a.ctx, id)), ErrForbidden) // It would match more for an admin.

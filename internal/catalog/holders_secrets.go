@@ -99,14 +99,35 @@ func (s *Service) editSecrets(ctx context.Context, message, name string, edit fu
 	if err := checkMayHaveSecret(name); err != nil {
 		return Holder{}, err
 	}
-	return s.editHolder(ctx, message+who.String(), who, func(_ *ledger.Tx, l life) (err error) {
+	return s.editHolder(ctx, message+who.String(), who, func(tx *ledger.Tx, l life) (err error) {
 		now := time.Now()
 		live := slices.DeleteFunc(slices.Clone(l.body.Secrets), func(secret auth.Secret) bool { return !secret.Live(now) })
-		// A request that was on its way while its principal was shut out must not let it back in.
-		if !caller.Admin && (l.Handle != caller.Handle || len(live) == 0) {
-			return s.needAdmin(ctx)
+		if own, err := s.callersSecret(ctx, tx); err != nil {
+			return err
+		} else if own != nil && own.ExpiresMS != 0 && caller.Name == name {
+			return s.deny(ctx, "%s signed in with a secret that has been replaced, and that cannot change its secrets", name)
 		}
 		l.body.Secrets, err = edit(live)
 		return err
 	})
+}
+
+// callersSecret returns the secret that the caller signed in with, if any, and refuses one that has ended since.
+// A client can hold a request open for minutes, and must not use one to let itself back in.
+func (s *Service) callersSecret(ctx context.Context, tx *ledger.Tx) (*auth.Secret, error) {
+	id := auth.SecretFrom(ctx)
+	if id == "" {
+		return nil, nil
+	}
+	caller := s.caller(ctx)
+	l, err := lifeOf(ctx, tx.Before, principalNamed(caller.Name))
+	if err != nil {
+		return nil, err
+	}
+	for i, secret := range l.body.Secrets {
+		if secret.ID == id && secret.Live(time.Now()) {
+			return &l.body.Secrets[i], nil
+		}
+	}
+	return nil, s.deny(ctx, "the secret that %s signed in with has ended", caller.Name)
 }

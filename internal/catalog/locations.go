@@ -54,6 +54,7 @@ func namedLocations(doc document) []string {
 // they were written.
 func (b *Branch) claim(ctx context.Context, tx *ledger.Tx, at Path, dirs []string, base, doc document) ([]string, error) {
 	var known []string
+	before := dirs
 	if base != nil {
 		known = namedLocations(base)
 	} else if err := b.admits(Table); err != nil {
@@ -72,7 +73,7 @@ func (b *Branch) claim(ctx context.Context, tx *ledger.Tx, at Path, dirs []strin
 		}
 		dirs = addDir(dirs, dir.AsDir())
 	}
-	return dirs, nil
+	return dirs, b.checkStillLendable(ctx, before, dirs)
 }
 
 func covers(dirs []string, dir string) bool {

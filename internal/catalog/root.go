@@ -21,7 +21,13 @@ func labelsParent(metalakeID string) string { return "labels/" + metalakeID }
 // writeRoot is write for the root line. The message may hold a name that has yet to be checked.
 func writeRoot[T any](ctx context.Context, s *Service, message string, decide func(*ledger.Tx) (T, error)) (T, error) {
 	req := ledger.Request{Line: store.Root, Author: actor(ctx).Name, Message: strings.ReplaceAll(Path{message}.String(), "\x00", "")}
-	value, _, err := transact(ctx, Catalog{svc: s}, store.Root, decide, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
+	checked := func(tx *ledger.Tx) (none T, _ error) {
+		if _, err := s.callersSecret(ctx, tx); err != nil {
+			return none, err
+		}
+		return decide(tx)
+	}
+	value, _, err := transact(ctx, Catalog{svc: s}, store.Root, checked, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
 		return s.ledger.Update(ctx, req, attempt)
 	})
 	return value, err

@@ -97,6 +97,29 @@ func (b *Branch) lendable(dirs []string) (picked []string, leftOut error) {
 	return picked, leftOut
 }
 
+// checkStillLendable refuses to add a directory that would leave a table without credentials. None can be taken away again.
+func (b *Branch) checkStillLendable(ctx context.Context, before, after []string) error {
+	if b.svc.delegate == nil || len(before) == 0 || len(after) == len(before) {
+		return nil
+	}
+	control, err := b.svc.ledger.Snapshot(ctx, b.control)
+	if err != nil {
+		return err
+	}
+	_, settings, err := findSettings(ctx, control.Get)
+	if err != nil || settings.STSRole == "" {
+		return err
+	}
+	check := func(dirs []string) error {
+		picked, _ := b.lendable(dirs)
+		return b.svc.delegate.CheckScope(delegate.Scope{Role: settings.STSRole, Dirs: picked, Rights: delegate.Delete})
+	}
+	if err := check(after); err != nil && check(before) == nil {
+		return delegateError(err)
+	}
+	return nil
+}
+
 // StagedDirs returns the directories that a result of StageTable names.
 func StagedDirs(staged Metadata) ([]string, error) {
 	table, err := iceberg.ParseTable(staged.JSON)

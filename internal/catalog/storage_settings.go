@@ -100,7 +100,10 @@ func (c Catalog) checkStorage(ctx context.Context, s StorageSettings, change Sto
 		return refuse(ErrInvalid, "Tarn was started with no s3:// prefix: give it one with --warehouse or --allow-location")
 	case newRole:
 		return delegateError(c.svc.delegate.CheckRole(ctx, s.Role, principalOf(ctx)))
-	case s.Role == "":
+	case s.Role == "": // That lends the server's own keys.
+		if err := c.needAdmin(ctx); err != nil {
+			return err
+		}
 		return delegateError(c.svc.delegate.CheckWithoutRole(ctx, principalOf(ctx)))
 	}
 	return nil

@@ -16,6 +16,11 @@ import (
 // startWrite sends all but the last byte of a request to create a namespace, once it has been admitted.
 func (n *node) startWrite(body string) (finish func()) {
 	n.t.Helper()
+	return n.startPost("/v1/namespaces", "", body, 200)
+}
+
+func (n *node) startPost(target, token, body string, status int) (finish func()) {
+	n.t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(n.URL, "http://"))
 	must(n.t, err)
 	n.t.Cleanup(func() { conn.Close() })
@@ -26,12 +31,12 @@ func (n *node) startWrite(body string) (finish func()) {
 		defer res.Body.Close()
 		n.receive(res, status, "POST", target)
 	}
-	fmt.Fprintf(conn, "POST /v1/namespaces HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(body))
+	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", target, token, len(body))
 	expect(100, "")
 	fmt.Fprint(conn, body[:len(body)-1])
 	return func() {
 		fmt.Fprint(conn, body[len(body)-1:])
-		expect(200, "/v1/namespaces")
+		expect(status, target)
 	}
 }
 

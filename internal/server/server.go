@@ -114,6 +114,8 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 			return nil, errors.Join(err, srv.listener.Close(), srv.close())
 		}
 		srv.signIn = signin.New(signin.Options{Accounts: srv.accounts, TokenLifetime: access.tokenLifetime, Issuers: access.issuers, Logger: log})
+	} else if made, _, _ := srv.catalogs.FirstAdmin(ctx); made {
+		log.Warn("sign-in is off, so no grant is enforced, but this store has been used with sign-in: give --auth on")
 	}
 	if destination := telemetry.Destination(tuning.tracesURL, log); destination != "" {
 		if srv.traces, err = telemetry.NewTraces(ctx, destination, opts.Node.Name, log); err != nil {

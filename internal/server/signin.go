@@ -43,15 +43,14 @@ func asksWays(r *http.Request) bool {
 
 // identify finds who sent a request, or else answers it. It reads no body.
 func (s *Server) identify(ctx context.Context, w *recorder, r *http.Request) (context.Context, error) {
-	var id *auth.Identity
 	var err error = errTooManySignIns
 	if s.admission.signIns.take(1) {
 		defer s.admission.signIns.give(1)
-		id, err = s.signIn.Authenticate(ctx, oauth.Bearer(r))
+		ctx, err = s.signIn.Enter(ctx, oauth.Bearer(r), r.Method != http.MethodGet)
 	}
 	if err == nil {
-		w.principal = id.Name
-		return auth.With(ctx, id), nil
+		w.principal = auth.From(ctx).Name
+		return ctx, nil
 	}
 	refusal, refused := errors.AsType[*signin.Refusal](err)
 	if refused {

@@ -274,6 +274,33 @@ func TestAResentWriteThatLandedGetsNo401Or403(t *testing.T) {
 	send(500, etl, used)
 }
 
+func TestAnEndedSecretCannotLetItselfBackIn(t *testing.T) {
+	t.Parallel()
+	n := start(t, secured(t, server.Settings{}))
+	admin := n.token(adminSecret)
+	leaked := n.token(n.as(admin, 200, "POST", "create-principal", `{"name":"etl","roles":["admin"]}`))
+	held := []func(){
+		n.startPost("/tarn/v1/rotate-secret", leaked, `{"name":"etl"}`, 403),
+		n.startPost("/tarn/v1/create-principal", leaked, `{"name":"back","roles":["admin"]}`, 403),
+	}
+	replaced := n.token(n.as(admin, 200, "POST", "rotate-secret", `{"name":"etl"}`))
+	for _, finish := range held {
+		finish()
+	}
+	newest := n.token(n.as(admin, 200, "POST", "rotate-secret", `{"name":"etl","grace-ms":3600000}`))
+	n.as(replaced, 403, "POST", "rotate-secret", `{"name":"etl"}`)
+	n.as(newest, 200, "POST", "rotate-secret", `{"name":"etl"}`)
+}
+
+func TestAStartThatTurnsSignInOffSaysSo(t *testing.T) {
+	t.Parallel()
+	settings := secured(t, server.Settings{})
+	start(t, settings).stop()
+	if lines := fmt.Sprint(start(t, server.Settings{Data: settings.Data}).stop()); !strings.Contains(lines, "has been used with sign-in") {
+		t.Errorf("the log has %s", lines)
+	}
+}
+
 func TestWithAuthOffCredentialsAreIgnored(t *testing.T) {
 	t.Parallel()
 	n := start(t, server.Settings{Data: t.TempDir()})

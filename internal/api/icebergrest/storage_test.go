@@ -119,7 +119,9 @@ func TestAFailureOfSTSHidesNoCreate(t *testing.T) {
 	l.post(configure, `{"sts-role":"arn:aws:iam::1:role/other"}`).refused(400, "", "Cannot assume")
 
 	// A store with no STS can still be signed for.
-	l.post(configure, `{"sts-role":"","storage-access":"sign"}`).want(204)
+	l.post(configure, `{"sts-role":"","storage-access":"off"}`).want(204)
+	l.post(configure, `{"storage-access":"sign"}`, l.principal("manager", "manage")...).want(403)
+	l.post(configure, `{"storage-access":"sign"}`).want(204)
 	same(t, "signing", l.signs(table+"/sign", created.at("metadata.location")), "HEAD PUT DELETE")
 }
 
@@ -167,6 +169,16 @@ func TestNoAccessToWhatIsUncheckedOrNoLongerAllowed(t *testing.T) {
 	l.post("/api/v2/trees/main@"+head+"/history/commit", `{"commitMeta":{"message":"m"},"operations":[{"type":"PUT","key":{"elements":["db","u"]},
 		"content":{"type":"ICEBERG_TABLE","metadataLocation":"`+l.Warehouse+`/u/metadata/none.json","snapshotId":1,"schemaId":0,"specId":0,"sortOrderId":0}}]}`).want(200)
 	l.get(tables+"/u/credentials").want(200, "storage-credentials", "[]")
+}
+
+func TestNoCommitLeavesATableWithoutKeys(t *testing.T) {
+	l := startLake(t)
+	l.post(tables, newTable("t")).want(200)
+	l.post(table, commit("", set("write.data.path", l.Warehouse+"/data*"))).refused(400, "", "Cannot limit credentials")
+	long := l.Warehouse + strings.Repeat("/"+strings.Repeat("x", 199), 3)
+	l.post(table, commit("", set("write.data.path", long+"1"))).want(200)
+	l.post(table, commit("", set("write.data.path", long+"2"))).refused(400, "", "Use fewer or shorter locations")
+	same(t, "what the keys can do", l.keysCan(l.get(table+"/credentials").want(200), l.get(table).at("metadata.location")), "HEAD PUT DELETE")
 }
 
 func TestWhoMayChangeStorageSettings(t *testing.T) {

@@ -126,6 +126,17 @@ func (a *Authenticator) Authenticate(ctx context.Context, token string) (*auth.I
 	return s.id, err
 }
 
+// Enter is Authenticate that returns a context for the request's calls.
+func (a *Authenticator) Enter(ctx context.Context, token string, mayWrite bool) (context.Context, error) {
+	s, err := a.resume(ctx, token)
+	if err != nil {
+		return ctx, err
+	} else if mayWrite && s.secret != nil {
+		ctx = auth.WithSecret(ctx, s.secret.ID)
+	}
+	return auth.With(ctx, s.id), nil
+}
+
 // session is a token that is good now.
 type session struct {
 	*proof

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -20,6 +21,8 @@ import (
 type Failure struct {
 	cause  string // in Tarn's own words
 	detail string // in the SDK's, which may name hosts and accounts
+	// refused says that the store has answered no, and would again. minIO says that it calls itself that.
+	refused, minIO bool
 }
 
 func (e *Failure) Unwrap() error { return warehouse.ErrUnavailable }
@@ -55,6 +58,7 @@ func judge(err error) error {
 	response, _ := errors.AsType[*smithyhttp.ResponseError](err)
 	network, _ := errors.AsType[net.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	answered := response != nil && response.Response != nil && response.Response.Response != nil && response.HTTPStatusCode() != 0
 	cause := "STS cannot be reached; see --sts-endpoint"
 	switch {
 	case code == "PackedPolicyTooLarge":
@@ -65,12 +69,19 @@ func judge(err error) error {
 		cause = "STS did not answer in time"
 	case untrusted:
 		cause = "the certificate of STS is not trusted; AWS_CA_BUNDLE can name its authority's"
-	case response != nil && response.Response != nil && response.Response.Response != nil && response.HTTPStatusCode() != 0:
+	case answered:
 		status := response.HTTPStatusCode()
 		cause = fmt.Sprintf("STS answered %d %s", status, cmp.Or(plainWord.FindString(code), http.StatusText(status)))
 		if status < http.StatusInternalServerError || status == http.StatusNotImplemented {
 			cause += "; if the store has STS at another address, give --sts-endpoint"
 		}
 	}
-	return &Failure{cause, err.Error()}
+	failure := &Failure{cause: cause, detail: err.Error()}
+	if answered {
+		status := response.HTTPStatusCode()
+		failure.minIO = strings.Contains(strings.ToLower(response.Response.Header.Get("Server")), "minio")
+		failure.refused = status == http.StatusNotImplemented ||
+			status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout && code != "Throttling"
+	}
+	return failure
 }

@@ -42,6 +42,12 @@ func (d *Delegate) partition(role string) string {
 	return "aws"
 }
 
+// CheckScope refuses a scope that no session can be limited to. It calls nothing.
+func (d *Delegate) CheckScope(scope Scope) error {
+	_, err := d.policy(scope)
+	return err
+}
+
 // policy returns the session policy for a scope.
 func (d *Delegate) policy(scope Scope) (string, error) {
 	arn := "arn:" + d.partition(scope.Role) + ":s3:::"

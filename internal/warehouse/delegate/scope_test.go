@@ -127,6 +127,17 @@ func TestARequestChangedAfterSigningStaysInScope(t *testing.T) {
 	if err := l.CheckWithoutRole(t.Context(), "etl"); !errors.Is(err, ErrInvalid) {
 		t.Errorf("signing here without a role = %v, want a refusal", err)
 	}
+	l.sts.Inject(func(w http.ResponseWriter, _ *http.Request) bool { return s3test.Refuse(w, 503, "ServiceUnavailable") })
+	if err := l.CheckWithoutRole(t.Context(), "etl"); !errors.Is(err, warehouse.ErrUnavailable) {
+		t.Errorf("signing without a role while STS is down = %v, want a failure", err)
+	}
+	l.sts.Inject(func(w http.ResponseWriter, _ *http.Request) bool { // As it answers a service account.
+		w.Header().Set("Server", "MinIO")
+		return s3test.Refuse(w, 403, "AccessDenied")
+	})
+	if err := l.CheckWithoutRole(t.Context(), "etl"); !errors.Is(err, ErrInvalid) {
+		t.Errorf("signing without a role where none can be assumed = %v, want a refusal", err)
+	}
 	l.sts.Inject(func(w http.ResponseWriter, _ *http.Request) bool { return s3test.Refuse(w, 501, "NotImplemented") })
 	must(t, l.CheckWithoutRole(t.Context(), "etl"))
 }

@@ -128,12 +128,20 @@ func (d *Delegate) CheckRole(ctx context.Context, role, principal string) error 
 	return err
 }
 
-// CheckWithoutRole refuses to sign with the server's own keys for a store that gives a session for any role.
-// That is MinIO, which acts on headers and bodies that a signature does not cover. Only a session's policy confines those.
+// CheckWithoutRole refuses to sign with the server's own keys, unless the store is seen to give no session for a made-up role.
+// One that does is MinIO, which acts on headers and bodies that a signature does not cover. Only a session's policy confines those.
 func (d *Delegate) CheckWithoutRole(ctx context.Context, principal string) error {
 	const anyRole = "arn:aws:iam::000000000000:role/tarn"
-	if d.onAWS || d.CheckRole(ctx, anyRole, principal) != nil {
-		return context.Cause(ctx)
+	if d.onAWS {
+		return nil
+	}
+	_, err := d.assume(ctx, anyRole, principal, fmt.Sprintf(denyAll, "aws"))
+	failure, failed := errors.AsType[*Failure](err)
+	switch {
+	case failed && failure.refused && !failure.minIO:
+		return nil
+	case err != nil && (!failed || !failure.minIO):
+		return err // It shows nothing of the store.
 	}
 	return invalid("On this store a client could widen a request after Tarn had signed it with its own keys. "+
 		"Set an STS role too, so that the store confines each request. Any will do here, such as %s", anyRole)
