@@ -247,7 +247,7 @@ func (c Catalog) lacksAt(ctx context.Context, p auth.Privilege, kind Kind, path 
 	if len(path) == 0 {
 		return c.svc.lacks(ctx, p, "catalog "+c.name.String())
 	}
-	return c.svc.lacks(ctx, p, fmt.Sprintf("%s %s in catalog %s", cmp.Or(kind, "entry"), path, c.name))
+	return c.svc.lacks(ctx, p, fmt.Sprintf("%s %s in catalog %s", cmp.Or(string(kind), "entry"), path, c.name))
 }
 
 // mayInside judges p on what is yet to be made in a namespace, which may itself be missing.

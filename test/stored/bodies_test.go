@@ -17,7 +17,7 @@ var sinks = []struct {
 }{
 	{"entry", slot{"(*" + internal + "ledger.Tx).Put", 1}},
 	{"job", slot{"(*" + internal + "ledger.Tx).AddJob", 1}},
-	{"receipt", slot{"(" + internal + "catalog.Catalog).receipt", 0}},
+	{"receipt", slot{"(" + internal + "catalog.Catalog).receipt", 1}},
 	{"other", slot{"github.com/go-json-experiment/json.Marshal", 0}},
 	{"other", slot{"encoding/json.Marshal", 0}},
 }
