@@ -68,7 +68,7 @@ func (s *Service) metalakeRights(ctx context.Context, root ledger.Snapshot, id *
 	return rights, err
 }
 
-func (s *Service) accessTo(ctx context.Context, root ledger.Snapshot, id *auth.Identity, metalake, catalog *ledger.Entry) (*access, error) {
+func (s *Service) accessTo(ctx context.Context, root ledger.Snapshot, id *auth.Identity, metalakeName string, catalog *ledger.Entry) (*access, error) {
 	body, err := ledger.Decode[catalogBody](catalog)
 	if err != nil {
 		return nil, err
@@ -85,6 +85,10 @@ func (s *Service) accessTo(ctx context.Context, root ledger.Snapshot, id *auth.I
 	if a.held, err = s.holdingsOf(ctx, control, id.Grantees); err != nil {
 		return nil, err
 	}
+	metalake, _, err := findMetalake(ctx, root.Get, metalakeName)
+	if err != nil {
+		return nil, err
+	}
 	above, err := s.metalakeRights(ctx, root, id, metalake)
 	if err != nil {
 		return nil, err
@@ -97,40 +101,35 @@ func (s *Service) accessTo(ctx context.Context, root ledger.Snapshot, id *auth.I
 	return a, nil
 }
 
-// admit checks a privilege on a catalog, which may be disabled. Whoever is admitted has auth.Use.
-// It returns no access for an admin, nor for a missing catalog that the caller may know to be missing.
-func (s *Service) admit(ctx context.Context, root ledger.Snapshot, name Name, p auth.Privilege) (*access, error) {
+// needOnCatalog checks a privilege on a catalog, which may be disabled. Whoever is admitted has auth.Use.
+// It passes a missing catalog that the caller may know to be missing.
+func (s *Service) needOnCatalog(ctx context.Context, root ledger.Snapshot, name Name, p auth.Privilege) error {
 	id := s.caller(ctx)
 	if id.Admin {
-		return nil, nil
+		return nil
 	}
 	metalake, _, err := findMetalake(ctx, root.Get, name.Metalake)
-	var catalog *ledger.Entry
-	if err == nil && plainName(name.Catalog) {
-		catalog, err = root.Get(ctx, store.Key{Parent: metalake.ID, Name: name.Catalog})
-	}
+	catalog, _, err := catalogIn(ctx, metalake, err, root.Get, name)
 	switch {
-	case errors.Is(err, ErrNoMetalake):
-	case err != nil:
-		return nil, err
-	case catalog == nil || catalog.Kind != kindCatalog:
-		if rights, err := s.metalakeRights(ctx, root, id, metalake); err != nil || rights.Has(auth.Browse) {
-			return nil, err
+	case err == nil:
+		if a, err := s.accessTo(ctx, root, id, metalake.Name, catalog); err != nil || a.whole.Has(p) || p == auth.Use && a.admitted() {
+			return err
 		}
-	default:
-		if a, err := s.accessTo(ctx, root, id, metalake, catalog); err != nil || a.whole.Has(p) || p == auth.Use && a.admitted() {
-			return a, err
+	case !errors.Is(err, ErrNoCatalog):
+		return err
+	case metalake != nil:
+		if rights, err := s.metalakeRights(ctx, root, id, metalake); err != nil || rights.Has(auth.Browse) {
+			return err
 		}
 	}
 	if p == auth.Use {
-		return nil, s.deny(ctx, "%s has no grant in catalog %.200s", id.Name, Path{name.String()})
+		return s.notAdmitted(ctx, name)
 	}
-	return nil, s.lacks(ctx, p, "catalog "+name.String())
+	return s.lacks(ctx, p, "catalog "+name.String())
 }
 
-func (s *Service) needOnCatalog(ctx context.Context, root ledger.Snapshot, name Name, p auth.Privilege) error {
-	_, err := s.admit(ctx, root, name, p)
-	return err
+func (s *Service) notAdmitted(ctx context.Context, name Name) error {
+	return s.deny(ctx, "%s has no grant in catalog %.200s", s.caller(ctx).Name, Path{name.String()})
 }
 
 // need checks a privilege on the catalog itself.
@@ -178,7 +177,7 @@ func (s *Service) visibleCatalogs(ctx context.Context, root ledger.Snapshot, met
 	for row, err := range children(ctx, root, metalake.ID, kindCatalog) {
 		var a *access
 		if err == nil && !id.Admin {
-			a, err = s.accessTo(ctx, root, id, metalake, &ledger.Entry{Row: row})
+			a, err = s.accessTo(ctx, root, id, metalake.Name, &ledger.Entry{Row: row})
 		}
 		if err != nil {
 			return nil, err

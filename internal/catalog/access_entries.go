@@ -277,5 +277,24 @@ func (b *Branch) allowed(ctx context.Context, kind Kind, path Path, p auth.Privi
 	if err != nil {
 		return snapshot, err
 	}
-	return snapshot, b.judge(snapshot).needAt(ctx, kind, path, p)
+	return snapshot, b.needIn(ctx, snapshot, kind, path, p)
+}
+
+// needIn is needAt for one of b's own snapshots. It is quick to pass the usual load: on the default
+// branch an entry inherits along its own path, so a grant on the way down settles the matter.
+func (b *Branch) needIn(ctx context.Context, snapshot ledger.Snapshot, kind Kind, path Path, p auth.Privilege) error {
+	if b.mayAll(p) {
+		return nil
+	}
+	for i := 0; i < len(path) && b.pinned == nil && b.rev.Ref == b.defaultBranch && checkName(path[i]) == nil; i++ {
+		entry, err := snapshot.Get(ctx, path[:i+1].key())
+		if err != nil {
+			return err
+		} else if entry == nil {
+			break
+		} else if rights, _ := granted(b.access.held, entry.ID); rights.Inherited().Has(p) {
+			return nil
+		}
+	}
+	return b.judge(snapshot).needAt(ctx, kind, path, p)
 }

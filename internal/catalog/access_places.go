@@ -187,7 +187,7 @@ func (s *Service) managesCatalogs(ctx context.Context, controls map[store.LineID
 		if !controls[home.Control] {
 			return nil
 		}
-		a, err := s.accessTo(ctx, root, s.caller(ctx), &ledger.Entry{Row: metalake}, &ledger.Entry{Row: row})
+		a, err := s.accessTo(ctx, root, s.caller(ctx), metalake.Name, &ledger.Entry{Row: row})
 		if err == nil && a.whole.Has(auth.Manage) {
 			managed++
 		}

@@ -129,11 +129,15 @@ func (s *Service) openCatalog(ctx context.Context, name Name,
 	if err != nil {
 		return Catalog{}, err
 	}
-	access, err := s.admit(ctx, root, name, auth.Use)
-	if err != nil {
-		return Catalog{}, err
-	}
 	entry, _, err := find(ctx, root.Get, root.Get, name)
+	var access *access
+	if id := s.caller(ctx); err == nil && !id.Admin {
+		if access, err = s.accessTo(ctx, root, id, name.Metalake, entry); err == nil && !access.admitted() {
+			err = s.notAdmitted(ctx, name)
+		}
+	} else if err != nil { // Why it cannot be opened is not for everyone to know.
+		err = firstError(s.needOnCatalog(ctx, root, name, auth.Use), err)
+	}
 	if err != nil {
 		return Catalog{}, err
 	}

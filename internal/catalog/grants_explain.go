@@ -122,7 +122,7 @@ func (e *explainer) explain(ctx context.Context, t target) (bool, error) {
 
 func (e *explainer) inCatalog(ctx context.Context, metalake *ledger.Entry, t target) (allowed bool, err error) {
 	c := *t.catalog
-	if c.access, err = e.svc.accessTo(ctx, e.root, e.id, metalake, &ledger.Entry{Row: *c.entry}); err != nil {
+	if c.access, err = e.svc.accessTo(ctx, e.root, e.id, metalake.Name, &ledger.Entry{Row: *c.entry}); err != nil {
 		return false, err
 	}
 	if e.blocked = !c.access.admitted(); e.blocked {

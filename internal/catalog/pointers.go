@@ -201,7 +201,7 @@ func (b *Branch) loadVersion(ctx context.Context, kind Kind, path Path) (version
 		if err != nil {
 			return version{}, err
 		}
-		if err := b.judge(snapshot).needAt(ctx, kind, path, auth.Read); err != nil {
+		if err := b.needIn(ctx, snapshot, kind, path, auth.Read); err != nil {
 			return version{}, err
 		}
 		entry, body, err := findPointer(ctx, snapshot.Get, kind, path)
