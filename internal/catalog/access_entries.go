@@ -204,7 +204,7 @@ func (j *judge) keep(ctx context.Context, rows []store.Row, privilege func(Kind)
 func nearest(ctx context.Context, get getter, path Path) (last *ledger.Entry, whole bool, err error) {
 	for i, name := range path {
 		if checkName(name) != nil {
-			return last, false, nil
+			return last, false, nil //nolint:nilerr // Nothing can have such a name.
 		}
 		entry, err := get(ctx, path[:i+1].key())
 		if entry == nil {

@@ -40,11 +40,12 @@ var errOvertaken = errors.New("the run has moved on")
 // An error that is a Refusal means that this call applied nothing.
 func (c Catalog) ContinueBulk(ctx context.Context, id string) (BulkStatus, error) {
 	r, err := c.openRun(ctx, id)
-	if err != nil {
+	switch {
+	case err != nil:
 		return BulkStatus{}, err
-	} else if r.progress.rest().Empty() {
+	case r.progress.rest().Empty():
 		return r.status(), nil
-	} else if r.Principal != signedIn(ctx) {
+	case r.Principal != signedIn(ctx):
 		return BulkStatus{}, c.svc.deny(ctx, "only %s, who started run %s, may go on with it", principalName(r.Principal), id)
 	}
 	c.once, c.signature = nil, Signature{Author: r.Author}

@@ -111,11 +111,12 @@ func (c Catalog) findRefTarget(ctx context.Context, on Securable, p auth.Privile
 		return target{}, err
 	}
 	entry, _, err := findRef(ctx, control.Get, on.Ref)
-	if err != nil {
+	switch {
+	case err != nil:
 		return target{}, err
-	} else if on.Kind != "" && on.Kind != entry.Kind {
+	case on.Kind != "" && on.Kind != entry.Kind:
 		return target{}, refuse(ErrInvalid, "%s is a %s, not a %.50s", on.Ref, entry.Kind, on.Kind)
-	} else if p != auth.Use {
+	case p != auth.Use:
 		err = c.needOnRef(ctx, entry.Row, p)
 	}
 	return targetOf(on, entry.Row, &c), err

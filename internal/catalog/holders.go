@@ -77,7 +77,7 @@ type life struct {
 func lifeOf(ctx context.Context, get getter, who auth.Holder) (l life, err error) {
 	l = life{Grantee: auth.Grantee{Kind: who.Kind, Handle: auth.Handle(who.Name)}, alive: builtIn(who), body: &holderBody{}}
 	if l.alive || checkHolder(who) != nil {
-		return l, nil
+		return l, nil //nolint:nilerr // Nobody can have such a name.
 	}
 	entry, err := get(ctx, holderKey(who))
 	if entry == nil {

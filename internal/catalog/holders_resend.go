@@ -18,7 +18,7 @@ func (s *Service) KeyUsed(ctx context.Context, name Name, principal, key string)
 	}
 	c, err := s.Catalog(auth.With(ctx, auth.System), name)
 	if _, refused := errors.AsType[*Error](err); refused || checkHolder(principalNamed(principal)) != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // No key can have been used there.
 	} else if err != nil {
 		return false, err
 	}

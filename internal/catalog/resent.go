@@ -87,11 +87,12 @@ func (b *Branch) landed(ctx context.Context, tx *ledger.Tx, c tableChange) (bool
 			return movedOn, nil
 		}
 		previous, err := b.read(ctx, Table, file{Location: older[len(older)-1-back]})
-		if errors.Is(err, ErrStorage) || ctx.Err() != nil {
+		switch {
+		case errors.Is(err, ErrStorage) || ctx.Err() != nil:
 			return false, firstError(err, ctx.Err()) // The trail may go on.
-		} else if err != nil && movedOn {
+		case err != nil && movedOn:
 			return true, nil
-		} else if err != nil {
+		case err != nil:
 			return false, tx.Recheck(ctx, now.row.Key) // A newer commit may have cleaned the file up.
 		}
 		table = previous.doc.(*iceberg.Table)

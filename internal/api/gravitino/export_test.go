@@ -1,7 +1,7 @@
 package gravitino
 
-// Routes returns the route table: each route's method, pattern and operation.
-func Routes() [][3]string {
+// RouteTable returns each route's method, pattern and operation.
+func RouteTable() [][3]string {
 	return each(routes, func(r route) [3]string { return [3]string{r.method, "/" + r.pattern, r.name} })
 }
 

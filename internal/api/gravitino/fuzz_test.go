@@ -12,7 +12,7 @@ import (
 // FuzzRequest sends any body, name and query to any route, in a metalake that has one of everything.
 // The reply must be a success or a refusal that fits the OpenAPI files, and every table and view must still load.
 func FuzzRequest(f *testing.F) {
-	routes := gravitino.Routes()
+	routes := gravitino.RouteTable()
 	bodies := []string{
 		`{"name":"n","type":"model","inUse":true,"uri":"u","aliases":["a"],"tagsToAdd":["x",{"name":"x","value":"v"}],"properties":{"k":"v"}}`,
 		`{"name":"n","columns":` + columns + `,"partitioning":[{"strategy":"bucket","numBuckets":2,"fieldNames":[["id"]]}],"distribution":{"strategy":"hash"},

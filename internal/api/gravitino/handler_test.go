@@ -73,7 +73,7 @@ func TestEveryOperationIsServedOrListed(t *testing.T) {
 	for endpoint := range needSpec(t).replies {
 		method, path, _ := strings.Cut(endpoint, " ")
 		path = placeholder.ReplaceAllString(path, "x")
-		served := slices.ContainsFunc(gravitino.Routes(), func(r [3]string) bool { return r[0] == method && fits(r[1], path, false) })
+		served := slices.ContainsFunc(gravitino.RouteTable(), func(r [3]string) bool { return r[0] == method && fits(r[1], path, false) })
 		if served == slices.ContainsFunc(gravitino.Unserved(), func(pattern string) bool { return fits(pattern, path, true) }) {
 			t.Errorf("%s is in both of the route tables, or in neither", endpoint)
 		}
@@ -86,7 +86,7 @@ func TestManualListsTheRoutes(t *testing.T) {
 	metrics, err := os.ReadFile("../../../docs/metrics.md")
 	must(t, err)
 	var want, got []string
-	for _, r := range gravitino.Routes() {
+	for _, r := range gravitino.RouteTable() {
 		if want = append(want, r[0]+" "+r[1]); !strings.Contains(string(metrics), "`"+r[2]+"`") {
 			t.Errorf("metrics.md lacks the operation %s", r[2])
 		}
