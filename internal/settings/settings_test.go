@@ -9,10 +9,14 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/tarncatalog/tarn/internal/server"
 	"github.com/tarncatalog/tarn/internal/settings"
+	"github.com/tarncatalog/tarn/internal/warehouse"
 )
+
+var typedOnly = cmpopts.IgnoreUnexported(warehouse.S3Settings{})
 
 // fill gives the server's settings a config file in dir, variables and flags.
 func fill(t *testing.T, dir, content string, environ []string, args ...string) (s server.Settings, warnings []string, err error) {
@@ -29,7 +33,7 @@ func fill(t *testing.T, dir, content string, environ []string, args ...string) (
 }
 
 func withDefaults(s server.Settings) server.Settings {
-	s.LogLevel, s.LogFormat = "info", "auto"
+	s.LogLevel, s.LogFormat, s.TokenLifetime = "info", "auto", "1h"
 	s.StoreTimeout, s.Reads, s.Locks, s.LockTTL, s.MaxRequests = "3s", "strict", "local", "5s", "1024"
 	return s
 }
@@ -64,7 +68,7 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 		},
 	} {
 		got, warnings, err := fill(t, t.TempDir(), file, environ, c.args...)
-		if diff := cmp.Diff(withDefaults(c.want), got); diff != "" || err != nil || warnings != nil {
+		if diff := cmp.Diff(withDefaults(c.want), got, typedOnly); diff != "" || err != nil || warnings != nil {
 			t.Errorf("with %q: %v %q (-want +got):\n%s", c.args, err, warnings, diff)
 		}
 	}
@@ -96,7 +100,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON, ASCII":  strings.Replace(json, "/é 🦆", `\/\u00e9 \ud83e\udd86`, 1),
 	} {
 		got, _, err := fill(t, t.TempDir(), content, nil)
-		if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		if diff := cmp.Diff(want, got, typedOnly); diff != "" || err != nil {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}
@@ -122,7 +126,7 @@ func TestBadFiles(t *testing.T) {
 		"data-dir: x":                    `did you mean "data"?`,
 		"allowLocations: x":              `did you mean "allow-location"?`,
 		"--listen: x":                    `did you mean "listen"?`,
-		"port: 1":                        `unknown key "port"; the keys are allow-location, data, listen,`,
+		"port: 1":                        `unknown key "port"; the keys are admin-secret-file, allow-location, auth, data, listen,`,
 		"config: other.yaml":             `unknown key "config"`,
 		"data: x\n\nDATA: y":             "tarn.yaml:3: data is already set on line 1",
 		"data: [x, y]":                   "data takes plain text",
