@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ type Server struct {
 
 // Open binds the address and opens the store. Serve must follow, and releases both.
 func Open(ctx context.Context, s Settings, log *slog.Logger) (*Server, error) {
-	return open(ctx, s, log, limits{startPatience, writeTimeout, maxHeldBytes})
+	return open(ctx, s, log, limits{startPatience, cmp.Or(s.WriteTimeout, writeTimeout), maxHeldBytes})
 }
 
 // limits are constants, except in tests.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -47,6 +48,9 @@ type Settings struct {
 	TLSCert         string
 	TLSKey          string
 	PublicURL       string
+
+	// WriteTimeout has no flag. It is for tests, in which the race detector makes a large write thirty times as slow.
+	WriteTimeout time.Duration
 }
 
 // Flags returns the flags that fill s, and gives s its defaults.

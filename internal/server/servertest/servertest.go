@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tarncatalog/tarn/internal/server"
 )
@@ -57,7 +58,7 @@ func (s *Server) Token(t testing.TB, secret string) string {
 // Each function may change its settings first.
 func Start(t testing.TB, adjust ...func(*server.Settings)) *Server {
 	t.Helper()
-	settings := server.Settings{Listen: "127.0.0.1:0", Data: t.TempDir()}
+	settings := server.Settings{Listen: "127.0.0.1:0", Data: t.TempDir(), WriteTimeout: 10 * time.Minute}
 	for _, f := range adjust {
 		f(&settings)
 	}
