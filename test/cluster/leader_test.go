@@ -58,9 +58,12 @@ func TestLeadPassesOnWithAHigherEpoch(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	nodes, db := c.startMany(t, 3, "--lock-ttl", "3s"), connect(t, c.url)
+	claimed := func(n *node) int64 {
+		return scalar[int64](t, db, `SELECT (body->>'epoch')::bigint FROM tarn.nodes WHERE body->>'name' = $1`, n.name)
+	}
 	elect := func(nodes ...*node) (*node, int64) {
 		leader := awaitLeader(t, nodes...)
-		return leader, scalar[int64](t, db, `SELECT (body->>'epoch')::bigint FROM tarn.nodes WHERE body->>'name' = $1`, leader.name)
+		return leader, claimed(leader)
 	}
 	first, firstEpoch := elect(nodes...)
 
@@ -79,7 +82,8 @@ func TestLeadPassesOnWithAHigherEpoch(t *testing.T) {
 		t.Errorf("once the old leader woke, %s led at epoch %d, want %s still at %d", leader.name, epoch, third.name, thirdEpoch)
 	}
 
-	// The deposed leader has stood again.
+	// The deposed leader has stood again. Until it next beats, its row has the epoch that it lost.
+	await(t, "the old leader's heartbeat gives up its claim", func() bool { return claimed(second) != secondEpoch })
 	must(t, third.Stop())
 	if _, epoch := elect(second); epoch <= thirdEpoch {
 		t.Errorf("the epoch went from %d to %d", thirdEpoch, epoch)
