@@ -104,7 +104,7 @@ func (s *Service) accessTo(ctx context.Context, root ledger.Snapshot, id *auth.I
 // needOnCatalog checks a privilege on a catalog, which may be disabled. Whoever is admitted has auth.Use.
 // It passes a missing catalog that the caller may know to be missing.
 func (s *Service) needOnCatalog(ctx context.Context, root ledger.Snapshot, name Name, p auth.Privilege) error {
-	id := s.caller(ctx)
+	id := s.Caller(ctx)
 	if id.Admin {
 		return nil
 	}
@@ -129,7 +129,7 @@ func (s *Service) needOnCatalog(ctx context.Context, root ledger.Snapshot, name 
 }
 
 func (s *Service) notAdmitted(ctx context.Context, name Name) error {
-	return s.deny(ctx, "%s has no grant in catalog %.200s", s.caller(ctx).Name, Path{name.String()})
+	return s.deny(ctx, "%s has no grant in catalog %.200s", s.Caller(ctx).Name, Path{name.String()})
 }
 
 // need checks a privilege on the catalog itself.
@@ -159,12 +159,12 @@ func (c Catalog) mayChangeSomething() bool {
 }
 
 func (s *Service) lacks(ctx context.Context, p auth.Privilege, what string) error {
-	return s.deny(ctx, "%s lacks the %s privilege on %s", s.caller(ctx).Name, p, Path{what})
+	return s.deny(ctx, "%s lacks the %s privilege on %s", s.Caller(ctx).Name, p, Path{what})
 }
 
 // mayOnMetalake gives auth.Use to whoever is admitted to one of its catalogs.
 func (s *Service) mayOnMetalake(ctx context.Context, root ledger.Snapshot, metalake *ledger.Entry, p auth.Privilege) (bool, error) {
-	id := s.caller(ctx)
+	id := s.Caller(ctx)
 	if rights, err := s.metalakeRights(ctx, root, id, metalake); err != nil || rights.Has(p) || p != auth.Use {
 		return rights.Has(p), err
 	}
@@ -173,7 +173,7 @@ func (s *Service) mayOnMetalake(ctx context.Context, root ledger.Snapshot, metal
 }
 
 func (s *Service) visibleCatalogs(ctx context.Context, root ledger.Snapshot, metalake *ledger.Entry) (visible []store.Row, err error) {
-	id := s.caller(ctx)
+	id := s.Caller(ctx)
 	for row, err := range children(ctx, root, metalake.ID, kindCatalog) {
 		var a *access
 		if err == nil && !id.Admin {
@@ -189,7 +189,7 @@ func (s *Service) visibleCatalogs(ctx context.Context, root ledger.Snapshot, met
 }
 
 func (s *Service) needOnMetalake(ctx context.Context, root ledger.Snapshot, name string, p auth.Privilege) error {
-	if s.caller(ctx).Admin {
+	if s.Caller(ctx).Admin {
 		return nil
 	}
 	metalake, _, err := findMetalake(ctx, root.Get, name)
@@ -205,7 +205,7 @@ func (s *Service) needOnMetalake(ctx context.Context, root ledger.Snapshot, name
 
 // NeedSomeGrant refuses a caller who holds nothing anywhere. It guards what is about no one object, such as metrics.
 func (s *Service) NeedSomeGrant(ctx context.Context) error {
-	if s.caller(ctx).Admin {
+	if s.Caller(ctx).Admin {
 		return nil
 	}
 	_, err := s.Metalakes(ctx)

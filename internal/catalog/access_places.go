@@ -158,22 +158,14 @@ func dirsOf(row store.Row) []string {
 	return nil
 }
 
-// everyCatalog yields the rows of each catalog and of its metalake.
-func everyCatalog(ctx context.Context, root ledger.Snapshot, visit func(metalake, catalog store.Row, home Home) error) error {
-	for metalake, err := range children(ctx, root, "", kindMetalake) {
-		if err != nil {
-			return err
+// eachHome is eachCatalog without those whose rows are damaged.
+func eachHome(ctx context.Context, root ledger.Snapshot, visit func(metalake, catalog store.Row, home Home) error) error {
+	return eachCatalog(ctx, root, func(metalake, row store.Row) error {
+		if home, sound := HomeOf(row); sound {
+			return visit(metalake, row, home)
 		}
-		for row, err := range children(ctx, root, metalake.ID, kindCatalog) {
-			if home, sound := HomeOf(row); err == nil && sound {
-				err = visit(metalake, row, home)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // managesCatalogs reports that the caller manages each catalog that has one of the control lines.
@@ -183,11 +175,11 @@ func (s *Service) managesCatalogs(ctx context.Context, controls map[store.LineID
 		return false, err
 	}
 	managed := 0
-	err = everyCatalog(ctx, root, func(metalake, row store.Row, home Home) error {
+	err = eachHome(ctx, root, func(metalake, row store.Row, home Home) error {
 		if !controls[home.Control] {
 			return nil
 		}
-		a, err := s.accessTo(ctx, root, s.caller(ctx), metalake.Name, &ledger.Entry{Row: row})
+		a, err := s.accessTo(ctx, root, s.Caller(ctx), metalake.Name, &ledger.Entry{Row: row})
 		if err == nil && a.whole.Has(auth.Manage) {
 			managed++
 		}
@@ -198,14 +190,14 @@ func (s *Service) managesCatalogs(ctx context.Context, controls map[store.LineID
 
 // checkOwnWarehouse keeps anyone but an admin from reaching another catalog's files by what they name their own.
 func (s *Service) checkOwnWarehouse(ctx context.Context, root ledger.Snapshot, location string) error {
-	if s.caller(ctx).Admin {
+	if s.Caller(ctx).Admin {
 		return nil
 	}
 	ours, err := warehouse.Identify(location)
 	if err != nil {
 		return err
 	}
-	return everyCatalog(ctx, root, func(_, _ store.Row, home Home) error {
+	return eachHome(ctx, root, func(_, _ store.Row, home Home) error {
 		theirs, err := warehouse.Identify(home.warehouse)
 		if err == nil && overlap([]string{warehouse.Join(ours)}, []string{warehouse.Join(theirs)}) {
 			return s.deny(ctx, "the warehouse for a catalog of this name, %s, overlaps another catalog's. Choose another name", location)

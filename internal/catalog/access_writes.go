@@ -23,12 +23,8 @@ type need struct {
 	orCreate bool
 }
 
-func needs(kind Kind, path Path, privileges ...auth.Privilege) []need {
-	all := make([]need, len(privileges))
-	for i, p := range privileges {
-		all[i] = need{kind: kind, path: path, p: p}
-	}
-	return all
+func needs(kind Kind, path Path, p auth.Privilege) []need {
+	return []need{{kind: kind, path: path, p: p}}
 }
 
 func keysOf(all []need) []store.Key {
@@ -75,21 +71,11 @@ func (b *Branch) checkStaged(ctx context.Context, tx *ledger.Tx) error {
 	if b.mayAll(auth.Manage) || tx.Cause != "" {
 		return nil
 	}
-	staged := slices.DeleteFunc(tx.Staged(), isHidden)
-	if err := tx.Reader().Prefetch(ctx, staged); err != nil {
+	before, after, err := stagedTrees(ctx, tx, slices.DeleteFunc(tx.Staged(), isHidden))
+	if err != nil {
 		return err
 	}
-	sides := [2]map[store.Key]store.Row{{}, {}}
-	for i, get := range []getter{tx.Before, tx.Get} {
-		for _, key := range staged {
-			if entry, err := get(ctx, key); err != nil {
-				return err
-			} else if entry != nil {
-				sides[i][key] = entry.Row
-			}
-		}
-	}
-	j, before, after := b.judge(tx.Snapshot()), treeOf(sides[0]), treeOf(sides[1])
+	j := b.judge(tx.Snapshot())
 	for _, id := range identities(before, after) {
 		if err := j.checkChange(ctx, before[id], after[id], after); err != nil {
 			return err

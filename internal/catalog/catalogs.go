@@ -131,7 +131,7 @@ func (s *Service) openCatalog(ctx context.Context, name Name,
 	}
 	entry, _, err := find(ctx, root.Get, root.Get, name)
 	var access *access
-	if id := s.caller(ctx); err == nil && !id.Admin {
+	if id := s.Caller(ctx); err == nil && !id.Admin {
 		if access, err = s.accessTo(ctx, root, id, name.Metalake, entry); err == nil && !access.admitted() {
 			err = s.notAdmitted(ctx, name)
 		}
@@ -191,4 +191,22 @@ func enterCatalog(ctx context.Context, getParent, get getter, name Name) (*ledge
 		err = refuse(ErrCatalogDisabled, "Catalog %s is disabled", name)
 	}
 	return entry, body, err
+}
+
+// eachCatalog visits the row of every catalog, with its metalake's.
+func eachCatalog(ctx context.Context, root ledger.Snapshot, visit func(metalake, catalog store.Row) error) error {
+	for metalake, err := range children(ctx, root, "", kindMetalake) {
+		if err != nil {
+			return err
+		}
+		for row, err := range children(ctx, root, metalake.ID, kindCatalog) {
+			if err == nil {
+				err = visit(metalake, row)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -150,7 +150,7 @@ func (s *Service) MayAddCatalog(ctx context.Context, metalake string, def Defini
 	if err == nil {
 		err = s.needOnMetalake(ctx, root, metalake, auth.Create)
 	}
-	if id := s.caller(ctx); err == nil && def.Warehouse != "" && !id.Admin {
+	if id := s.Caller(ctx); err == nil && def.Warehouse != "" && !id.Admin {
 		return s.deny(ctx, "%s does not hold role %s, which it takes to choose a catalog's warehouse", id.Name, auth.AdminRole)
 	}
 	return err

@@ -31,7 +31,7 @@ type Verdict struct {
 // ExplainAccess says why access is or is not given, by the very checks that enforce it. Anyone may ask
 // about themselves and what they can see. Asking about another takes auth.Manage on the object.
 func (s *Service) ExplainAccess(ctx context.Context, q Question) (Verdict, error) {
-	id, need := s.caller(ctx), auth.Use
+	id, need := s.Caller(ctx), auth.Use
 	other := q.Principal != "" && q.Principal != id.Name || len(q.Groups) > 0
 	if other {
 		need = auth.Manage

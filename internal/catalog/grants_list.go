@@ -68,7 +68,7 @@ func (s *Service) GrantsOn(ctx context.Context, on Securable) ([]Grant, error) {
 // GrantsTo returns the grants that a holder has itself, and not by a role or a group. It covers one metalake or,
 // if that is empty, all. It is for an admin, or for whoever is or holds the holder.
 func (s *Service) GrantsTo(ctx context.Context, to auth.Holder, metalake string) ([]Grant, error) {
-	if id := s.caller(ctx); !slices.ContainsFunc(id.Grantees, func(g auth.Grantee) bool { return g.Holder() == to }) {
+	if id := s.Caller(ctx); !slices.ContainsFunc(id.Grantees, func(g auth.Grantee) bool { return g.Holder() == to }) {
 		if err := s.needAdmin(ctx); err != nil {
 			return nil, err
 		}

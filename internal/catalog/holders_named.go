@@ -9,15 +9,12 @@ import (
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
-// Caller returns who is calling. That is auth.System while sign-in is off.
-func (s *Service) Caller(ctx context.Context) *auth.Identity { return s.caller(ctx) }
-
 // HolderNamed returns the one holder, among the given kinds, that has a name. It never guesses between two.
 //
 // An admin may ask, and so may whoever manages an object, if one is given: they could grant to any holder.
 // Anyone else finds only what they are or hold themselves.
 func (s *Service) HolderNamed(ctx context.Context, name string, managed *Securable, kinds ...auth.Kind) (none auth.Holder, err error) {
-	id := s.caller(ctx)
+	id := s.Caller(ctx)
 	if managed != nil {
 		if _, err := s.findTarget(ctx, *managed, auth.Manage); err != nil {
 			return none, err

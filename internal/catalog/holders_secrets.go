@@ -81,7 +81,7 @@ func (s *Service) RevokeSecret(ctx context.Context, name, id string) (Holder, er
 			return nil, refuse(ErrInvalid, "Principal %s has no live secret with that id", name)
 		}
 		lasting := slices.ContainsFunc(left, func(secret auth.Secret) bool { return secret.ExpiresMS == 0 })
-		if caller := s.caller(ctx); caller.Admin && caller.Name == name && !lasting {
+		if caller := s.Caller(ctx); caller.Admin && caller.Name == name && !lasting {
 			return nil, refuse(ErrInvalid, "An admin cannot revoke its own newest secret: rotate it, or ask another admin")
 		}
 		return left, nil
@@ -90,7 +90,7 @@ func (s *Service) RevokeSecret(ctx context.Context, name, id string) (Holder, er
 
 // editSecrets is for an admin, or for a service principal itself. It gives edit a copy of the live secrets.
 func (s *Service) editSecrets(ctx context.Context, message, name string, edit func([]auth.Secret) ([]auth.Secret, error)) (Holder, error) {
-	caller, who := s.caller(ctx), principalNamed(name)
+	caller, who := s.Caller(ctx), principalNamed(name)
 	if caller.Name != name || caller.Handle == "" {
 		if err := s.needAdmin(ctx); err != nil {
 			return Holder{}, err
@@ -119,7 +119,7 @@ func (s *Service) callersSecret(ctx context.Context, tx *ledger.Tx) (*auth.Secre
 	if id == "" {
 		return nil, nil
 	}
-	caller := s.caller(ctx)
+	caller := s.Caller(ctx)
 	l, err := lifeOf(ctx, tx.Before, principalNamed(caller.Name))
 	if err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (s *Service) DropHolder(ctx context.Context, who auth.Holder) error {
 
 // checkNotSelf keeps an admin from locking everyone out by a slip.
 func (s *Service) checkNotSelf(ctx context.Context, who auth.Holder, verb string) error {
-	if id := s.caller(ctx); who == (auth.Holder{Kind: auth.Principal, Name: id.Name}) && id.Name != auth.Anonymous {
+	if id := s.Caller(ctx); who == principalNamed(id.Name) && id.Name != auth.Anonymous {
 		return refuse(ErrInvalid, "You cannot %s yourself: ask another admin", verb)
 	}
 	return nil

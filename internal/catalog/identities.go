@@ -82,8 +82,8 @@ func accountOf(ctx context.Context, root ledger.Snapshot, name string, groups []
 // stranger holds nothing, not even the role that everyone has.
 var stranger = &auth.Identity{Name: auth.Anonymous}
 
-// caller returns who is calling. With sign-in on, a call that has lost its identity on the way may do nothing.
-func (s *Service) caller(ctx context.Context) *auth.Identity {
+// Caller returns who is calling. With sign-in on, a call that has lost its identity on the way may do nothing.
+func (s *Service) Caller(ctx context.Context) *auth.Identity {
 	if id := auth.From(ctx); id != nil {
 		return id
 	} else if s.opts.Auth {
@@ -96,7 +96,7 @@ func (s *Service) caller(ctx context.Context) *auth.Identity {
 func actor(ctx context.Context) *auth.Identity { return cmp.Or(auth.From(ctx), auth.System) }
 
 func (s *Service) needAdmin(ctx context.Context) error {
-	if id := s.caller(ctx); !id.Admin {
+	if id := s.Caller(ctx); !id.Admin {
 		return s.deny(ctx, "%s does not hold role %s, which this takes", id.Name, auth.AdminRole)
 	}
 	return nil
@@ -107,7 +107,7 @@ func (c Catalog) needAdmin(ctx context.Context) error { return c.svc.needAdmin(c
 // deny logs a refusal for want of a privilege, and returns it.
 func (s *Service) deny(ctx context.Context, format string, args ...any) error {
 	reason := fmt.Sprintf(format, args...)
-	s.opts.Logger.WarnContext(ctx, "access denied", "principal", s.caller(ctx).Name, "reason", reason)
+	s.opts.Logger.WarnContext(ctx, "access denied", "principal", s.Caller(ctx).Name, "reason", reason)
 	return &Error{ErrForbidden, "Access denied: " + reason}
 }
 

@@ -148,7 +148,7 @@ func (s *Service) labelToChange(ctx context.Context, tx *ledger.Tx, metalake, na
 		return nil, nil, err
 	}
 	entry, body, err := findLabel(ctx, tx.Parent, tx.Get, metalake, name)
-	if err == nil && !body.Owner.orCreator(entry.Row).includes(s.caller(ctx)) {
+	if err == nil && !body.Owner.orCreator(entry.Row).includes(s.Caller(ctx)) {
 		err = s.needOnMetalake(ctx, tx.Snapshot(), metalake, auth.Manage)
 	}
 	return entry, body, err

@@ -73,7 +73,7 @@ func (s *Service) Metalakes(ctx context.Context) ([]Metalake, error) {
 	}
 	var visible []Metalake
 	for row, err := range children(ctx, root, "", kindMetalake) {
-		may := err == nil && s.caller(ctx).Admin
+		may := err == nil && s.Caller(ctx).Admin
 		if err == nil && !may {
 			may, err = s.mayOnMetalake(ctx, root, &ledger.Entry{Row: row}, auth.Use)
 		}
@@ -86,7 +86,7 @@ func (s *Service) Metalakes(ctx context.Context) ([]Metalake, error) {
 			return nil, err
 		}
 	}
-	if id := s.caller(ctx); len(visible) == 0 && !id.Admin {
+	if id := s.Caller(ctx); len(visible) == 0 && !id.Admin {
 		return nil, s.deny(ctx, "%s has no grant", id.Name)
 	}
 	return visible, nil

@@ -48,7 +48,7 @@ func (s *Service) storedOwner(ctx context.Context, o Owner) (Owner, error) {
 		return o, err
 	}
 	find := findHolder
-	if s.caller(ctx) == auth.System {
+	if s.Caller(ctx) == auth.System {
 		find = lifeOf
 	}
 	l, err := find(ctx, root.Get, who)

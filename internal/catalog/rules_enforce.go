@@ -53,21 +53,12 @@ func (b *Branch) enforceRules(ctx context.Context, tx *ledger.Tx, value any) err
 
 // enforce judges the change from the snapshot to tx's state at keys, and reports whether a rule edited anything.
 func (e *enforcer) enforce(ctx context.Context, b *Branch, tx *ledger.Tx, keys []store.Key) (edited bool, err error) {
-	if err := tx.Reader().Prefetch(ctx, keys); err != nil {
+	before, after, err := stagedTrees(ctx, tx, keys)
+	if err != nil {
 		return false, err
 	}
-	sides := [2]map[store.Key]store.Row{{}, {}}
-	for i, get := range []getter{tx.Before, tx.Get} {
-		for _, key := range keys {
-			if entry, err := get(ctx, key); err != nil {
-				return false, err
-			} else if entry != nil {
-				sides[i][key] = entry.Row
-			}
-		}
-	}
 	defer tx.TakeStaged() // What rules do is not judged again.
-	err = e.each(ctx, treeOf(sides[0]), treeOf(sides[1]), func(c *changed) error {
+	err = e.each(ctx, before, after, func(c *changed) error {
 		// Edits come first, so that the rules that refuse see what will be stored.
 		for _, rule := range e.rules {
 			if rule.Refuse != "" || c.new == nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/google/uuid"
 
@@ -81,22 +80,9 @@ func (s *Service) eachShared(ctx context.Context, visit func(context.Context, Na
 	if err != nil || s.exclusive {
 		return err
 	}
-	metalakes, err := root.List(ctx, store.Query{Kind: kindMetalake, Limit: math.MaxInt32})
-	if err != nil {
-		return err
-	}
-	for _, metalake := range metalakes {
-		catalogs, err := root.List(ctx, store.Query{Parent: metalake.ID, Kind: kindCatalog, Limit: math.MaxInt32})
-		if err != nil {
-			return err
-		}
-		for _, row := range catalogs {
-			if err := visit(ctx, Name{metalake.Name, row.Name}, &ledger.Entry{Row: row}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return eachCatalog(ctx, root, func(metalake, row store.Row) error {
+		return visit(ctx, Name{metalake.Name, row.Name}, &ledger.Entry{Row: row})
+	})
 }
 
 func (s *Service) findMarker(ctx context.Context, name Name, entry *ledger.Entry) error {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 	"github.com/tarncatalog/tarn/internal/warehouse/delegate"
@@ -130,12 +129,7 @@ func StagedDirs(staged Metadata) ([]string, error) {
 }
 
 // principalOf tells apart even two lives of one name, so that they share no session.
-func principalOf(ctx context.Context) string {
-	if id := auth.From(ctx); id != nil {
-		return string(id.Handle)
-	}
-	return auth.Anonymous
-}
+func principalOf(ctx context.Context) string { return string(actor(ctx).Handle) }
 
 // Dirs are the directories that d reaches, each ending in a slash.
 func (d *Delegation) Dirs() []string { return d.scope.Dirs }

@@ -2,10 +2,12 @@ package catalog
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -37,6 +39,24 @@ func treeOf(rows map[store.Key]store.Row) tree {
 		}
 	}
 	return t
+}
+
+// stagedTrees returns the entries at keys as tx found them, and as it would leave them.
+func stagedTrees(ctx context.Context, tx *ledger.Tx, keys []store.Key) (before, after tree, _ error) {
+	if err := tx.Reader().Prefetch(ctx, keys); err != nil {
+		return nil, nil, err
+	}
+	sides := [2]map[store.Key]store.Row{{}, {}}
+	for i, get := range []getter{tx.Before, tx.Get} {
+		for _, key := range keys {
+			if entry, err := get(ctx, key); err != nil {
+				return nil, nil, err
+			} else if entry != nil {
+				sides[i][key] = entry.Row
+			}
+		}
+	}
+	return treeOf(sides[0]), treeOf(sides[1]), nil
 }
 
 // without returns t, or a copy that lacks the identities that are set in some.

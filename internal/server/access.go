@@ -57,9 +57,8 @@ func (s *Settings) access() (a access, err error) {
 		c.fail("--token-lifetime takes a time between 1s and 24h, such as 15m, not %.60q", lifetime)
 	}
 	if s.PublicURL != "" {
-		text := strings.TrimRight(strings.TrimSpace(s.PublicURL), "/")
-		u, err := url.Parse(text)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(text, "?#") {
+		u, ok := parseBaseURL(strings.TrimRight(strings.TrimSpace(s.PublicURL), "/"))
+		if !ok {
 			c.fail("--public-url must have the form http[s]://HOST[:PORT][/PATH]") // Not quoted: it may hold a password.
 		}
 		a.publicURL = u

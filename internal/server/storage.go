@@ -40,13 +40,19 @@ func openS3(ctx context.Context, settings warehouse.S3Settings, opts catalog.Opt
 	return warehouse.NewS3(ctx, settings)
 }
 
+// parseBaseURL accepts only http[s]://HOST[:PORT][/PATH].
+func parseBaseURL(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil && !strings.ContainsAny(text, "?#")
+}
+
 // checkEndpoint does not quote what it refuses, which may hold keys.
 func checkEndpoint(flag, setting string) (string, error) {
 	if setting = strings.TrimSpace(setting); setting == "" {
 		return "", nil
 	}
-	u, err := url.Parse(setting)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(setting, "?#") {
+	u, ok := parseBaseURL(setting)
+	if !ok {
 		return "", fmt.Errorf("%s takes a URL such as https://store.example:9000, with no keys or query", flag)
 	}
 	return strings.TrimRight(u.String(), "/"), nil

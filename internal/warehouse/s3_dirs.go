@@ -141,7 +141,7 @@ func (s *S3) remove(ctx context.Context, p Path, keys []string) error {
 		for _, key := range batch {
 			err := s.do(ctx, deleting, p, 0, func(ctx context.Context) error {
 				_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &p.bucket, Key: &key})
-				if code, _, _ := answer(err); code == "NoSuchKey" {
+				if code, _, _ := Answer(err); code == "NoSuchKey" {
 					return nil
 				}
 				return err

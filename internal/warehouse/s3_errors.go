@@ -79,8 +79,8 @@ func (m markedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error
 	return keys, nil
 }
 
-// answer returns the store's error code and status, as far as it gave them.
-func answer(err error) (code string, status int, header http.Header) {
+// Answer returns the error code, status and headers in an error of the AWS SDK, as far as the service gave them.
+func Answer(err error) (code string, status int, header http.Header) {
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		code = refusal.ErrorCode()
 	}
@@ -90,8 +90,13 @@ func answer(err error) (code string, status int, header http.Header) {
 	return code, status, header
 }
 
+// DescribeAnswer is safe to show to a client: it quotes the code only if that is a plain word.
+func DescribeAnswer(code string, status int) string {
+	return fmt.Sprintf("%d %s", status, cmp.Or(plainWord.FindString(code), http.StatusText(status)))
+}
+
 func statusOf(err error) int {
-	_, status, _ := answer(err)
+	_, status, _ := Answer(err)
 	return status
 }
 
@@ -102,7 +107,7 @@ func untrusted(err error) bool {
 
 // worthRetrying corrects the SDK's own opinion.
 func worthRetrying(err error) aws.Ternary {
-	switch code, status, _ := answer(err); {
+	switch code, status, _ := Answer(err); {
 	case untrusted(err), errors.Is(err, errNoCredentials):
 		return aws.FalseTernary
 	case code == "ConditionalRequestConflict", status == http.StatusTooManyRequests:
@@ -114,7 +119,7 @@ func worthRetrying(err error) aws.Ternary {
 // judge turns the SDK's error into one of Tarn's. Only the store's own word that a key is missing counts as that:
 // a bare 404 may be a proxy's.
 func (s *S3) judge(ctx context.Context, action action, p Path, err error) error {
-	switch code, _, _ := answer(err); {
+	switch code, _, _ := Answer(err); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil && !errors.Is(context.Cause(ctx), errTooSlow):
@@ -134,7 +139,7 @@ const unreachable = "the store's endpoint cannot be reached"
 var plainWord = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
 func (s *S3) causeOf(err error) string {
-	code, status, header := answer(err)
+	code, status, header := Answer(err)
 	region := plainWord.FindString(header.Get("X-Amz-Bucket-Region"))
 	network, _ := errors.AsType[net.Error](err)
 	dial, _ := errors.AsType[*net.OpError](err)
@@ -158,7 +163,7 @@ func (s *S3) causeOf(err error) string {
 	case untrusted(err):
 		return "the store's certificate is not trusted, or is for another name; AWS_CA_BUNDLE can name its authority's"
 	case status >= http.StatusMultipleChoices:
-		return fmt.Sprintf("the store answered %d %s", status, cmp.Or(plainWord.FindString(code), http.StatusText(status)))
+		return "the store answered " + DescribeAnswer(code, status)
 	case dial != nil && (dial.Op == "dial" || dial.Op == "proxyconnect"):
 		return unreachable
 	case errors.Is(err, http.ErrSchemeMismatch):

@@ -86,14 +86,6 @@ func identifyS3(location string) string {
 	return "s3://" + strings.ToLower(bucket) + path.Clean("/"+key)
 }
 
-// S3 returns p's bucket and its key, which has no slash at either end and is empty for a whole bucket.
-func (p Path) S3() (bucket, key string, ok bool) {
-	if !p.onS3() {
-		return "", "", false
-	}
-	return p.bucket, p.real[1:], true
-}
-
 func (p Path) onS3() bool { return p.bucket != "" }
 
 // objectKey is empty if p is spelled as a directory, which on S3 is not the object of the same name.

@@ -24,7 +24,7 @@ func TestSpellingsOfOneObject(t *testing.T) {
 	} {
 		p, err := lakes(t).ResolveDir(location)
 		must(t, err)
-		bucket, got, ok := p.S3()
+		bucket, got, ok := p.bucket, p.real[1:], p.onS3()
 		name, _ := Identify(location)
 		if want := "s3://" + bucket + "/" + key; !ok || got != key || p.String() != want || name != want || p.Location() != location {
 			t.Errorf("%s has key %q, resolves to %s and is identified as %s; want %s", location, got, p, name, want)
@@ -96,7 +96,7 @@ func FuzzResolveOnS3(f *testing.F) {
 		if err != nil {
 			return
 		}
-		bucket, key, _ := p.S3()
+		bucket, key := p.bucket, p.real[1:]
 		decoded, err := url.PathUnescape(key)
 		name, _ := Identify(p.Location())
 		if bucket != "lake" || key != path.Clean(key) || !within(key, "a") || err == nil && !within(path.Clean(decoded), "a") || name != p.String() {

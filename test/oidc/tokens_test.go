@@ -166,13 +166,13 @@ func TestAWithdrawnKeyEndsTokensThatWereCached(t *testing.T) {
 	})
 	defer a.Close()
 	old := p.token(audience, nil)
-	_, err = a.Authenticate(t.Context(), old)
+	_, err = a.Enter(t.Context(), old, false)
 	must(t, err)
 	p.control("rotate", nil)
 	p.control("withdraw", nil)
 	ahead.Store(int64(6 * time.Minute))
 	await(t, "the old key's end", func() bool {
-		_, err := a.Authenticate(t.Context(), old)
+		_, err := a.Enter(t.Context(), old, false)
 		refusal, ok := errors.AsType[*signin.Refusal](err)
 		return ok && refusal.Reason == signin.BadToken
 	})

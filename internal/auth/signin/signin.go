@@ -120,13 +120,7 @@ func (a *Authenticator) Close() {
 	}
 }
 
-// Authenticate returns who holds a bearer token.
-func (a *Authenticator) Authenticate(ctx context.Context, token string) (*auth.Identity, error) {
-	s, err := a.resume(ctx, token)
-	return s.id, err
-}
-
-// Enter is Authenticate that returns a context for the request's calls.
+// Enter checks a bearer token, and returns a context in which the request's calls are its holder's.
 func (a *Authenticator) Enter(ctx context.Context, token string, mayWrite bool) (context.Context, error) {
 	s, err := a.resume(ctx, token)
 	if err != nil {

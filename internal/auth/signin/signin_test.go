@@ -38,7 +38,7 @@ func newFixture(t testing.TB) *fixture {
 }
 
 func (f *fixture) verdict(token string) Reason {
-	_, err := f.Authenticate(context.Background(), token)
+	_, err := f.Enter(context.Background(), token, false)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return refusal.Reason
 	} else if err != nil {
@@ -117,7 +117,7 @@ func TestThrottle(t *testing.T) {
 func BenchmarkCachedToken(b *testing.B) {
 	f := newFixture(b)
 	for b.Loop() {
-		if _, err := f.Authenticate(b.Context(), f.token); err != nil {
+		if _, err := f.Enter(b.Context(), f.token, false); err != nil {
 			b.Fatal(err)
 		}
 	}

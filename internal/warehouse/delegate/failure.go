@@ -1,18 +1,13 @@
 package delegate
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
-
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
@@ -47,18 +42,12 @@ var causes = map[string]string{
 	"Throttling":              "STS is throttling Tarn",
 }
 
-var plainWord = regexp.MustCompile(`^[\w.-]{1,64}$`)
-
 // judge names the cause of a failed call to STS.
 func judge(err error) error {
-	var code string
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-		code = refusal.ErrorCode()
-	}
-	response, _ := errors.AsType[*smithyhttp.ResponseError](err)
+	code, status, header := warehouse.Answer(err)
 	network, _ := errors.AsType[net.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	answered := response != nil && response.Response != nil && response.Response.Response != nil && response.HTTPStatusCode() != 0
+	answered := status != 0
 	cause := "STS cannot be reached; see --sts-endpoint"
 	switch {
 	case code == "PackedPolicyTooLarge":
@@ -70,16 +59,14 @@ func judge(err error) error {
 	case untrusted:
 		cause = "the certificate of STS is not trusted; AWS_CA_BUNDLE can name its authority's"
 	case answered:
-		status := response.HTTPStatusCode()
-		cause = fmt.Sprintf("STS answered %d %s", status, cmp.Or(plainWord.FindString(code), http.StatusText(status)))
+		cause = "STS answered " + warehouse.DescribeAnswer(code, status)
 		if status < http.StatusInternalServerError || status == http.StatusNotImplemented {
 			cause += "; if the store has STS at another address, give --sts-endpoint"
 		}
 	}
 	failure := &Failure{cause: cause, detail: err.Error()}
 	if answered {
-		status := response.HTTPStatusCode()
-		failure.minIO = strings.Contains(strings.ToLower(response.Response.Header.Get("Server")), "minio")
+		failure.minIO = strings.Contains(strings.ToLower(header.Get("Server")), "minio")
 		failure.refused = status == http.StatusNotImplemented ||
 			status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout && code != "Throttling"
 	}
