@@ -91,7 +91,7 @@ func signIn(url, id, secret string) (string, error) {
 
 // newReader returns the token of a principal whose only right is its role's: to read the namespace.
 func newReader(url, adminToken string) (string, error) {
-	ctx, role := context.Background(), client.Holder{Kind: client.Role, Name: "readers"}
+	ctx, role := context.Background(), client.Holder{Kind: client.HolderRole, Name: "readers"}
 	admin, err := client.New(url, client.WithToken(adminToken))
 	if err != nil {
 		return "", err
@@ -102,7 +102,7 @@ func newReader(url, adminToken string) (string, error) {
 	if _, err := admin.Grant(ctx, client.Securable{Path: []string{"work"}}, role, client.PrivilegeRead); err != nil {
 		return "", err
 	}
-	reader, err := admin.CreateHolder(ctx, client.Holder{Kind: client.Principal, Name: "reader"}, client.HolderDefinition{Roles: []string{role.Name}})
+	reader, err := admin.CreateHolder(ctx, client.Holder{Kind: client.HolderPrincipal, Name: "reader"}, client.HolderDefinition{Roles: []string{role.Name}})
 	if err != nil {
 		return "", err
 	}

@@ -14,9 +14,9 @@ type AssetKind string
 
 // The kinds of asset.
 const (
-	Fileset AssetKind = "fileset"
-	Topic   AssetKind = "topic"
-	Model   AssetKind = "model"
+	AssetFileset AssetKind = "fileset"
+	AssetTopic   AssetKind = "topic"
+	AssetModel   AssetKind = "model"
 )
 
 // Asset is a fileset, a topic or a model. Only Tarn has assets.
@@ -27,14 +27,14 @@ type Asset struct {
 	About
 	Times
 	// Storage is a fileset's.
-	Storage *Storage `json:"storage,omitempty"`
+	Storage *FilesetStorage `json:"storage,omitempty"`
 }
 
-// Unnamed is the name for a fileset's only location, or a version's only URI. Gravitino's clients look for it.
-const Unnamed = "unknown"
+// UnnamedLocation is the name for a fileset's only location, or a version's only URI. Gravitino's clients look for it.
+const UnnamedLocation = "unknown"
 
-// Storage says where a fileset's files are. It never changes.
-type Storage struct {
+// FilesetStorage says where a fileset's files are. It never changes.
+type FilesetStorage struct {
 	// Managed says that Tarn makes the directories, and deletes them and all in them with the fileset.
 	Managed bool `json:"managed"`
 	// Locations has each location by name.
@@ -47,7 +47,7 @@ type Storage struct {
 type AssetDefinition struct {
 	About
 	// Storage is only for a fileset. Without it, that is managed, and the server chooses its location.
-	Storage *Storage
+	Storage *FilesetStorage
 }
 
 // CreateAsset makes an asset in a namespace that exists.
@@ -95,8 +95,8 @@ func (c *Client) DropAsset(ctx context.Context, kind AssetKind, id Identifier) e
 	return c.writeEntry(ctx, "drop-asset", id.path(), members{"kind": kind}, nil)
 }
 
-// File is a file or a directory in a fileset.
-type File struct {
+// FilesetFile is a file or a directory in a fileset.
+type FilesetFile struct {
 	Name      string    `json:"name"`
 	Directory bool      `json:"directory"`
 	Size      int64     `json:"size"`
@@ -105,8 +105,8 @@ type File struct {
 
 // ListFiles returns what one directory of a fileset holds, by name, or a file itself. The directory
 // is relative to the location of the given name. An empty name means the default location.
-func (c *Client) ListFiles(ctx context.Context, fileset Identifier, location, dir string) ([]File, error) {
-	return all[File]("files", func(reply any) error {
+func (c *Client) ListFiles(ctx context.Context, fileset Identifier, location, dir string) ([]FilesetFile, error) {
+	return all[FilesetFile]("files", func(reply any) error {
 		return c.readEntry(ctx, "files", fileset.path(), url.Values{"location": {location}, "file": {dir}}, reply)
 	})
 }

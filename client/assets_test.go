@@ -28,7 +28,7 @@ func failsAs(t *testing.T, err, kind error) {
 }
 
 func TestDropRulesHaveKindsOfError(t *testing.T) {
-	c, _ := startAcme(t, client.MessagingCatalog)
+	c, _ := startAcme(t, client.CatalogMessaging)
 	ctx := t.Context()
 	failsAs(t, c.DropCatalog(ctx, "acme.box", false), client.ErrInUse)
 	failsAs(t, c.DropCatalog(ctx, "", true), client.ErrInvalid)
@@ -46,11 +46,11 @@ func TestDropRulesHaveKindsOfError(t *testing.T) {
 }
 
 func TestAnEditChangesOnlyWhatItNames(t *testing.T) {
-	c, _ := startAcme(t, client.FilesetCatalog)
+	c, _ := startAcme(t, client.CatalogFileset)
 	ctx := t.Context()
-	made := must(c.CreateAsset(ctx, client.Fileset, orders, client.AssetDefinition{About: client.About{Comment: "c", Properties: map[string]string{"a": "1", "b": "2"}}}))(t)
-	equal(t, must(c.LoadAsset(ctx, client.Fileset, orders))(t), made)
-	equal(t, made.Storage, &client.Storage{Managed: true, DefaultLocation: client.Unnamed, Locations: map[string]string{client.Unnamed: must(c.LocateFile(ctx, orders, "", ""))(t)}})
+	made := must(c.CreateAsset(ctx, client.AssetFileset, orders, client.AssetDefinition{About: client.About{Comment: "c", Properties: map[string]string{"a": "1", "b": "2"}}}))(t)
+	equal(t, must(c.LoadAsset(ctx, client.AssetFileset, orders))(t), made)
+	equal(t, made.Storage, &client.FilesetStorage{Managed: true, DefaultLocation: client.UnnamedLocation, Locations: map[string]string{client.UnnamedLocation: must(c.LocateFile(ctx, orders, "", ""))(t)}})
 
 	for _, step := range []struct {
 		edit client.Edit
@@ -59,38 +59,38 @@ func TestAnEditChangesOnlyWhatItNames(t *testing.T) {
 		{client.Edit{Set: map[string]string{"a": ""}, Remove: []string{"b"}}, client.About{Comment: "c", Properties: map[string]string{"a": ""}}},
 		{client.Edit{Comment: new(""), Remove: []string{"a"}}, client.About{Properties: map[string]string{}}},
 	} {
-		equal(t, must(c.AlterAsset(ctx, client.Fileset, orders, step.edit))(t).About, step.want)
+		equal(t, must(c.AlterAsset(ctx, client.AssetFileset, orders, step.edit))(t).About, step.want)
 	}
 }
 
 func TestTextThatJSONWouldChangeIsRefused(t *testing.T) {
-	c, _ := startAcme(t, client.MessagingCatalog)
+	c, _ := startAcme(t, client.CatalogMessaging)
 	ctx, replaced := t.Context(), client.Identifier{Namespace: orders.Namespace, Name: "\uFFFD"}
-	must(c.CreateAsset(ctx, client.Topic, replaced, client.AssetDefinition{}))(t)
-	failsAs(t, c.DropAsset(ctx, client.Topic, client.Identifier{Namespace: orders.Namespace, Name: "\xff"}), client.ErrInvalid)
+	must(c.CreateAsset(ctx, client.AssetTopic, replaced, client.AssetDefinition{}))(t)
+	failsAs(t, c.DropAsset(ctx, client.AssetTopic, client.Identifier{Namespace: orders.Namespace, Name: "\xff"}), client.ErrInvalid)
 	failsAs(t, c.SetOwner(ctx, nil, client.Owner{Name: "\xff"}), client.ErrInvalid)
 	_, err := c.AlterMetalake(ctx, "acme", client.Edit{Comment: new("\xff")})
 	failsAs(t, err, client.ErrInvalid)
-	equal(t, gather(t, c.ListAssets(ctx, client.Topic, orders.Namespace)), []client.Identifier{replaced})
+	equal(t, gather(t, c.ListAssets(ctx, client.AssetTopic, orders.Namespace)), []client.Identifier{replaced})
 }
 
 func TestVersionsAreBranchedAndLabelsAreNot(t *testing.T) {
-	c, server := startAcme(t, client.ModelCatalog)
+	c, server := startAcme(t, client.CatalogModel)
 	ctx, dev := t.Context(), must(client.New(server.URL, client.WithWarehouse("acme.box"), client.WithRef("dev")))(t)
-	must(c.CreateAsset(ctx, client.Model, orders, client.AssetDefinition{}))(t)
-	must(c.CreateRef(ctx, client.Branch, "dev", ""))(t)
-	added := must(dev.AddVersion(ctx, orders, client.VersionDefinition{URIs: map[string]string{"eu": "s3://a"}, Aliases: []string{"prod"}}))(t)
-	equal(t, must(c.ListVersions(ctx, orders))(t), []client.ModelVersion{})
+	must(c.CreateAsset(ctx, client.AssetModel, orders, client.AssetDefinition{}))(t)
+	must(c.CreateRef(ctx, client.RefBranch, "dev", ""))(t)
+	added := must(dev.AddModelVersion(ctx, orders, client.ModelVersionDefinition{URIs: map[string]string{"eu": "s3://a"}, Aliases: []string{"prod"}}))(t)
+	equal(t, must(c.ListModelVersions(ctx, orders))(t), []client.ModelVersion{})
 
 	equal(t, must(c.CreateLabel(ctx, "acme", "bare", client.LabelDefinition{AllowedValues: []string{}}))(t).AllowedValues, []string{})
 	equal(t, must(c.CreateLabel(ctx, "acme", "tier", client.LabelDefinition{}))(t).AllowedValues, nil)
-	sales := client.Object{Kind: "namespace", Path: orders.Namespace}
+	sales := client.LabelTarget{Kind: "namespace", Path: orders.Namespace}
 	failsAs(t, dev.AddLabel(ctx, sales, "bare", "x"), client.ErrInvalid)
 	ok(t, dev.AddLabel(ctx, sales, "tier", "gold"))
 	want := []client.AppliedLabel{{Label: "tier", Values: []string{"gold"}, On: sales}}
-	equal(t, must(c.LabelsOf(ctx, client.Object{Path: []string{"sales", "orders"}}))(t), want)
+	equal(t, must(c.ListLabelsOn(ctx, client.LabelTarget{Path: []string{"sales", "orders"}}))(t), want)
 	equal(t, must(c.FindLabel(ctx, "tier"))(t), want)
 
 	must(c.Merge(ctx, "dev", client.MergeOptions{}))(t)
-	equal(t, must(c.LoadVersion(ctx, orders, "prod"))(t), added)
+	equal(t, must(c.LoadModelVersion(ctx, orders, "prod"))(t), added)
 }

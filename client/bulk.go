@@ -8,8 +8,8 @@ import (
 	"net/url"
 )
 
-// Match is an entry that a condition has selected.
-type Match struct {
+// BulkMatch is an entry that a condition has selected.
+type BulkMatch struct {
 	Kind string `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path []string `json:"path"`
@@ -21,10 +21,10 @@ type Match struct {
 	Scan string `json:"-"`
 }
 
-// Matches yields the entries for which a CEL condition holds, by namespace and then by name.
+// ListMatches yields the entries for which a CEL condition holds, by namespace and then by name.
 // Changes made meanwhile do not disturb it. Only Tarn has this call, and the other bulk calls.
-func (c *Client) Matches(ctx context.Context, where string) iter.Seq2[Match, error] {
-	return listTarn(ctx, c, "/matches", url.Values{"where": {where}, "ref": {c.revision()}, "pageSize": {"1000"}}, func(p *page) []Match {
+func (c *Client) ListMatches(ctx context.Context, where string) iter.Seq2[BulkMatch, error] {
+	return listTarn(ctx, c, "/matches", url.Values{"where": {where}, "ref": {c.revision()}, "pageSize": {"1000"}}, func(p *page) []BulkMatch {
 		for i := range p.Matches {
 			p.Matches[i].Scan = p.Scan
 		}
@@ -57,7 +57,7 @@ type Bulk struct {
 	BatchSize int `json:"batch-size,omitempty"`
 	// Atomic makes one commit of them all, and none if any is refused.
 	Atomic bool `json:"atomic,omitempty"`
-	// Scan, from [Match.Scan] for the same condition, keeps a run to that listing's entries.
+	// Scan, from [BulkMatch.Scan] for the same condition, keeps a run to that listing's entries.
 	// Without it, a run takes those that match when it starts.
 	Scan string `json:"-"`
 }
@@ -86,8 +86,8 @@ type BulkRun struct {
 	Skipped   int64 `json:"skipped"`
 	Refused   int64 `json:"refused"`
 	// Commits, oldest first, and Refusals, at most 100, are only those of the call that returned them.
-	Commits  []string `json:"commits"`
-	Refusals []Match  `json:"refusals"`
+	Commits  []string    `json:"commits"`
+	Refusals []BulkMatch `json:"refusals"`
 }
 
 func (r *BulkRun) check() error {

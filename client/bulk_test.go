@@ -15,7 +15,7 @@ func TestABulkRunKeepsToItsListing(t *testing.T) {
 	}}
 	equal(t, must(c.ExplainBulk(ctx, bulk))(t), &client.BulkPlan{InSQL: []string{`the kind is one of ["namespace"]`}, Reads: []string{}, BatchSize: 7})
 	listed := bulk
-	for m, err := range c.Matches(ctx, bulk.Where) {
+	for m, err := range c.ListMatches(ctx, bulk.Where) {
 		ok(t, err)
 		equal(t, m.Path, []string{"sales"})
 		listed.Scan = m.Scan
@@ -29,7 +29,7 @@ func TestABulkRunKeepsToItsListing(t *testing.T) {
 	}
 	equal(t, run, &client.BulkRun{
 		ID: id, Ref: "main", Bulk: bulk, Done: true, Matched: 1, Changed: 1,
-		Commits: []string{must(c.LoadRef(ctx, "main"))(t).Head}, Refusals: []client.Match{},
+		Commits: []string{must(c.LoadRef(ctx, "main"))(t).Head}, Refusals: []client.BulkMatch{},
 	})
 
 	_, err := c.ContinueBulk(ctx, "none")

@@ -7,10 +7,10 @@ type CatalogType string
 
 // The types of catalog.
 const (
-	RelationalCatalog CatalogType = "relational" // tables and views
-	FilesetCatalog    CatalogType = "fileset"
-	MessagingCatalog  CatalogType = "messaging" // topics
-	ModelCatalog      CatalogType = "model"
+	CatalogRelational CatalogType = "relational" // tables and views
+	CatalogFileset    CatalogType = "fileset"
+	CatalogMessaging  CatalogType = "messaging" // topics
+	CatalogModel      CatalogType = "model"
 )
 
 // Catalog describes one of Tarn's catalogs. Calls name one as "[metalake.]catalog".
@@ -28,7 +28,7 @@ type Catalog struct {
 
 // CatalogDefinition describes a new catalog.
 type CatalogDefinition struct {
-	// Type is [RelationalCatalog] if it is empty.
+	// Type is [CatalogRelational] if it is empty.
 	Type CatalogType
 	// Location must be one that the server allows. If it is empty, the server chooses.
 	Location string

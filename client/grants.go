@@ -92,20 +92,20 @@ func (c *Client) Revoke(ctx context.Context, on Securable, from Holder, privileg
 	return one[Grant](func(reply any) error { return c.writeRoot(ctx, "revoke", body, reply) })
 }
 
-// GrantsOn returns the grants on an object, without those that it inherits.
-func (c *Client) GrantsOn(ctx context.Context, on Securable) ([]Grant, error) {
+// ListGrantsOn returns the grants on an object, without those that it inherits.
+func (c *Client) ListGrantsOn(ctx context.Context, on Securable) ([]Grant, error) {
 	return all[Grant]("grants", func(reply any) error { return c.queryRoot(ctx, "grants-on", c.securableQuery(on), reply) })
 }
 
-// GrantsTo returns a holder's grants in every catalog and metalake, without those of its roles and groups.
-func (c *Client) GrantsTo(ctx context.Context, to Holder) ([]Grant, error) {
+// ListGrantsTo returns a holder's grants in every catalog and metalake, without those of its roles and groups.
+func (c *Client) ListGrantsTo(ctx context.Context, to Holder) ([]Grant, error) {
 	return all[Grant]("grants", func(reply any) error {
 		return c.queryRoot(ctx, "grants-to", url.Values{"kind": {string(to.Kind)}, "name": {to.Name}}, reply)
 	})
 }
 
-// Question asks whether someone has a privilege on an object.
-type Question struct {
+// AccessQuestion asks whether someone has a privilege on an object.
+type AccessQuestion struct {
 	Privilege Privilege
 	On        Securable
 	// Principal is the caller if it is empty. Groups are those that another's OIDC token would list.
@@ -113,8 +113,8 @@ type Question struct {
 	Groups    []string
 }
 
-// Verdict answers a [Question].
-type Verdict struct {
+// AccessVerdict answers an [AccessQuestion].
+type AccessVerdict struct {
 	Allowed   bool      `json:"allowed"`
 	Principal string    `json:"principal"`
 	Groups    []string  `json:"groups"`
@@ -126,10 +126,10 @@ type Verdict struct {
 
 // ExplainAccess says why access is or is not given. It fails with [ErrForbidden] if the
 // caller cannot see the object, or asks about another without [PrivilegeManage] on it.
-func (c *Client) ExplainAccess(ctx context.Context, q Question) (*Verdict, error) {
+func (c *Client) ExplainAccess(ctx context.Context, q AccessQuestion) (*AccessVerdict, error) {
 	query := c.securableQuery(q.On)
 	if query["privilege"], query["group"] = []string{string(q.Privilege)}, q.Groups; q.Principal != "" {
 		query.Set("principal", q.Principal)
 	}
-	return one[Verdict](func(reply any) error { return c.queryRoot(ctx, "access", query, reply) })
+	return one[AccessVerdict](func(reply any) error { return c.queryRoot(ctx, "access", query, reply) })
 }

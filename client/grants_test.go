@@ -6,13 +6,13 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
-var analysts = client.Holder{Kind: client.Role, Name: "analysts"}
+var analysts = client.Holder{Kind: client.HolderRole, Name: "analysts"}
 
 func TestEveryListedGrantCanBeRevokedAsItIs(t *testing.T) {
-	c, server := startAcme(t, client.MessagingCatalog)
+	c, server := startAcme(t, client.CatalogMessaging)
 	ctx := t.Context()
 	must(c.CreateHolder(ctx, analysts, client.HolderDefinition{}))(t)
-	must(c.CreateAsset(ctx, client.Topic, orders, client.AssetDefinition{}))(t)
+	must(c.CreateAsset(ctx, client.AssetTopic, orders, client.AssetDefinition{}))(t)
 	topic := client.Securable{Path: []string{"sales", "orders"}}
 	for _, on := range []client.Securable{
 		{Kind: "metalake", Name: "acme"}, {Kind: "catalog"}, {Kind: "branch", Name: "main"}, {Path: []string{"sales"}}, topic,
@@ -22,12 +22,12 @@ func TestEveryListedGrantCanBeRevokedAsItIs(t *testing.T) {
 	}
 
 	// Another topic takes the name, and has a grant of its own.
-	ok(t, c.DropAsset(ctx, client.Topic, orders))
-	must(c.CreateAsset(ctx, client.Topic, orders, client.AssetDefinition{}))(t)
+	ok(t, c.DropAsset(ctx, client.AssetTopic, orders))
+	must(c.CreateAsset(ctx, client.AssetTopic, orders, client.AssetDefinition{}))(t)
 	kept := must(c.Grant(ctx, topic, client.Holder{Name: "analysts"}, client.PrivilegeRead))(t)
 
 	elsewhere := must(client.New(server.URL))(t)
-	listed := must(elsewhere.GrantsTo(ctx, analysts))(t)
+	listed := must(elsewhere.ListGrantsTo(ctx, analysts))(t)
 	equal(t, len(listed), 6)
 	for _, g := range listed {
 		if g.On.ID != kept.On.ID {
@@ -35,17 +35,17 @@ func TestEveryListedGrantCanBeRevokedAsItIs(t *testing.T) {
 			equal(t, must(elsewhere.Revoke(ctx, g.On, g.To))(t).Privileges, []client.Privilege{})
 		}
 	}
-	equal(t, must(c.GrantsTo(ctx, analysts))(t), []client.Grant{*kept})
-	equal(t, must(c.GrantsOn(ctx, topic))(t), []client.Grant{*kept})
+	equal(t, must(c.ListGrantsTo(ctx, analysts))(t), []client.Grant{*kept})
+	equal(t, must(c.ListGrantsOn(ctx, topic))(t), []client.Grant{*kept})
 }
 
 func TestAMissingNameNeverWidensAGrant(t *testing.T) {
-	c, _ := startAcme(t, client.MessagingCatalog)
+	c, _ := startAcme(t, client.CatalogMessaging)
 	ctx := t.Context()
 	must(c.CreateHolder(ctx, analysts, client.HolderDefinition{}))(t)
 	for _, on := range []client.Securable{{}, {Kind: "table"}, {Kind: "branch"}, {Kind: "metalake"}, {Kind: "catalog", Catalog: "acme."}} {
 		_, err := c.Grant(ctx, on, analysts, client.PrivilegeWrite)
 		failsAs(t, err, client.ErrInvalid)
 	}
-	equal(t, must(c.GrantsTo(ctx, analysts))(t), []client.Grant{})
+	equal(t, must(c.ListGrantsTo(ctx, analysts))(t), []client.Grant{})
 }

@@ -32,13 +32,13 @@ type Change struct {
 	Path    []string `json:"path"`
 	OldPath []string `json:"old-path,omitempty"`
 	// Details is set only by [Client.Diff].
-	Details []Detail `json:"details,omitempty"`
+	Details []ChangeDetail `json:"details,omitempty"`
 	// Incomplete, if set, says why Details may leave something out.
 	Incomplete string `json:"incomplete,omitempty"`
 }
 
-// Detail is one fact about an entry, before and after a change. Nil is absence.
-type Detail struct {
+// ChangeDetail is one fact about an entry, before and after a change. Nil is absence.
+type ChangeDetail struct {
 	// Subject is "column", "property", "rows" or the like. Tarn's API reference lists them.
 	Subject string `json:"subject"`
 	// Name tells apart several details of one subject: a column's path, say, or a property's key.

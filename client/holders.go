@@ -10,12 +10,12 @@ type HolderKind string
 
 // The kinds of [Holder].
 const (
-	// Principal is a service with a secret or, if its name has the form ISSUER:USER, someone whom an OIDC issuer vouches for.
-	Principal HolderKind = "principal"
-	// Group has as its members those whose OIDC token says so.
-	Group HolderKind = "group"
-	// Role is a set of grants that principals and groups can be assigned.
-	Role HolderKind = "role"
+	// HolderPrincipal is a service with a secret or, if its name has the form ISSUER:USER, someone whom an OIDC issuer vouches for.
+	HolderPrincipal HolderKind = "principal"
+	// HolderGroup has as its members those whose OIDC token says so.
+	HolderGroup HolderKind = "group"
+	// HolderRole is a set of grants that principals and groups can be assigned.
+	HolderRole HolderKind = "role"
 )
 
 // Holder is whoever can hold a grant. Holders belong to the whole server, and only Tarn has them.
@@ -56,7 +56,7 @@ type HolderDefinition struct {
 }
 
 func (k HolderKind) check() error {
-	if k != Principal && k != Group && k != Role {
+	if k != HolderPrincipal && k != HolderGroup && k != HolderRole {
 		return invalidf("a holder is a principal, a group or a role, not %q", k)
 	}
 	return nil

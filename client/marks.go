@@ -5,10 +5,10 @@ import (
 	"net/url"
 )
 
-// Object is what can have labels: an entry of any kind, or a table's column. The zero Object is the catalog.
+// LabelTarget is what can have labels: an entry of any kind, or a table's column. The zero LabelTarget is the catalog.
 //
 // The client's revision only says where to find it: its labels and its owner are the same on every ref.
-type Object struct {
+type LabelTarget struct {
 	// Kind is "catalog", or as in [Change]. Calls ignore it.
 	Kind string `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
@@ -19,24 +19,24 @@ type Object struct {
 
 // AppliedLabel is a label as it was put on an object.
 type AppliedLabel struct {
-	Label  string   `json:"label"`
-	Values []string `json:"values"`
-	On     Object   `json:"on"`
+	Label  string      `json:"label"`
+	Values []string    `json:"values"`
+	On     LabelTarget `json:"on"`
 }
 
 // AddLabel puts a label on an object, or adds values to those that it has there. It is safe to repeat.
-func (c *Client) AddLabel(ctx context.Context, o Object, label string, values ...string) error {
+func (c *Client) AddLabel(ctx context.Context, o LabelTarget, label string, values ...string) error {
 	return c.writeEntry(ctx, "add-label", o.Path, members{"column": o.Column, "label": label, "values": values}, nil)
 }
 
 // RemoveLabel takes a label off an object. Given values, it takes those, and the label
 // with the last of them. It is safe to repeat, and leaves what the object inherits.
-func (c *Client) RemoveLabel(ctx context.Context, o Object, label string, values ...string) error {
+func (c *Client) RemoveLabel(ctx context.Context, o LabelTarget, label string, values ...string) error {
 	return c.writeEntry(ctx, "remove-label", o.Path, members{"column": o.Column, "label": label, "values": values}, nil)
 }
 
-// LabelsOf returns an object's labels by name: its own, and those of all that holds it. Of each label, the nearest counts.
-func (c *Client) LabelsOf(ctx context.Context, o Object) ([]AppliedLabel, error) {
+// ListLabelsOn returns an object's labels by name: its own, and those of all that holds it. Of each label, the nearest counts.
+func (c *Client) ListLabelsOn(ctx context.Context, o LabelTarget) ([]AppliedLabel, error) {
 	return all[AppliedLabel]("labels", func(reply any) error {
 		return c.readEntry(ctx, "labels", o.Path, url.Values{"column": {o.Column}}, reply)
 	})

@@ -12,8 +12,8 @@ type Side string
 
 // The sides. Ours is the branch that is written, and theirs is what comes into it.
 const (
-	Ours   Side = "ours"
-	Theirs Side = "theirs"
+	SideOurs   Side = "ours"
+	SideTheirs Side = "theirs"
 )
 
 // MergeOptions steers a merge, a cherry-pick or a revert.
@@ -40,10 +40,10 @@ type MergeResult struct {
 	OldHead string `json:"old-head"`
 	Head    string `json:"head"`
 	// Source is the commit that a merge brings in, and Base the common commit that it was compared with.
-	Source    string     `json:"source,omitempty"`
-	Base      string     `json:"base,omitempty"`
-	Changes   []Change   `json:"changes"`
-	Conflicts []Conflict `json:"conflicts"`
+	Source    string          `json:"source,omitempty"`
+	Base      string          `json:"base,omitempty"`
+	Changes   []Change        `json:"changes"`
+	Conflicts []MergeConflict `json:"conflicts"`
 	// Unmatched holds the paths in Ours and Theirs that name no incoming change.
 	Unmatched [][]string `json:"unmatched"`
 }
@@ -55,8 +55,8 @@ func (r *MergeResult) check() error {
 	return nil
 }
 
-// Conflict is one entry on which the sides disagree.
-type Conflict struct {
+// MergeConflict is one entry on which the sides disagree.
+type MergeConflict struct {
 	Kind string `json:"kind"`
 	// Path is what to put in [MergeOptions] to settle it.
 	Path []string `json:"path"`

@@ -16,8 +16,8 @@ type ModelVersion struct {
 	Times
 }
 
-// VersionDefinition describes a new version, which needs at least one URI.
-type VersionDefinition struct {
+// ModelVersionDefinition describes a new version, which needs at least one URI.
+type ModelVersionDefinition struct {
 	About
 	URIs    map[string]string
 	Aliases []string
@@ -25,37 +25,37 @@ type VersionDefinition struct {
 	MoveAliases bool
 }
 
-// VersionEdit changes a version in one step. What it does not name stays.
-type VersionEdit struct {
+// ModelVersionEdit changes a version in one step. What it does not name stays.
+type ModelVersionEdit struct {
 	Edit
 	SetURIs       map[string]string
 	RemoveURIs    []string
 	AddAliases    []string
 	RemoveAliases []string
-	// MoveAliases is as in [VersionDefinition].
+	// MoveAliases is as in [ModelVersionDefinition].
 	MoveAliases bool
 }
 
-// AddVersion gives a model its next version.
-func (c *Client) AddVersion(ctx context.Context, model Identifier, def VersionDefinition) (*ModelVersion, error) {
+// AddModelVersion gives a model its next version.
+func (c *Client) AddModelVersion(ctx context.Context, model Identifier, def ModelVersionDefinition) (*ModelVersion, error) {
 	body := def.with(members{"uris": def.URIs, "aliases": def.Aliases, "move-aliases": def.MoveAliases})
 	return one[ModelVersion](func(reply any) error { return c.writeEntry(ctx, "add-version", model.path(), body, reply) })
 }
 
-// ListVersions returns a model's versions, oldest first.
-func (c *Client) ListVersions(ctx context.Context, model Identifier) ([]ModelVersion, error) {
+// ListModelVersions returns a model's versions, oldest first.
+func (c *Client) ListModelVersions(ctx context.Context, model Identifier) ([]ModelVersion, error) {
 	return all[ModelVersion]("versions", func(reply any) error { return c.readEntry(ctx, "versions", model.path(), url.Values{}, reply) })
 }
 
-// LoadVersion returns one version.
-func (c *Client) LoadVersion(ctx context.Context, model Identifier, version string) (*ModelVersion, error) {
+// LoadModelVersion returns one version.
+func (c *Client) LoadModelVersion(ctx context.Context, model Identifier, version string) (*ModelVersion, error) {
 	return one[ModelVersion](func(reply any) error {
 		return c.readEntry(ctx, "version", model.path(), url.Values{"version": {version}}, reply)
 	})
 }
 
-// AlterVersion changes a version.
-func (c *Client) AlterVersion(ctx context.Context, model Identifier, version string, edit VersionEdit) (*ModelVersion, error) {
+// AlterModelVersion changes a version.
+func (c *Client) AlterModelVersion(ctx context.Context, model Identifier, version string, edit ModelVersionEdit) (*ModelVersion, error) {
 	body := edit.with(members{
 		"version": version, "uris": edit.SetURIs, "remove-uris": edit.RemoveURIs,
 		"aliases": edit.AddAliases, "remove-aliases": edit.RemoveAliases, "move-aliases": edit.MoveAliases,
@@ -63,7 +63,7 @@ func (c *Client) AlterVersion(ctx context.Context, model Identifier, version str
 	return one[ModelVersion](func(reply any) error { return c.writeEntry(ctx, "alter-version", model.path(), body, reply) })
 }
 
-// DropVersion drops a version and its aliases. Its files stay.
-func (c *Client) DropVersion(ctx context.Context, model Identifier, version string) error {
+// DropModelVersion drops a version and its aliases. Its files stay.
+func (c *Client) DropModelVersion(ctx context.Context, model Identifier, version string) error {
 	return c.writeEntry(ctx, "drop-version", model.path(), members{"version": version}, nil)
 }

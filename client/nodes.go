@@ -43,9 +43,9 @@ func (r *nodesReply) check() error {
 	return nil
 }
 
-// Nodes lists, by name, the servers that share this one's database, itself included.
+// ListNodes lists, by name, the servers that share this one's database, itself included.
 // Only Tarn has this call: other catalogs refuse it with an [*Error].
-func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
+func (c *Client) ListNodes(ctx context.Context) ([]Node, error) {
 	var reply nodesReply
 	if err := c.send(ctx, request{method: http.MethodGet, reply: &reply}, "/tarn/v1/nodes", false); err != nil {
 		return nil, err

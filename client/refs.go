@@ -14,8 +14,8 @@ type RefKind string
 
 // The kinds of ref.
 const (
-	Branch RefKind = "branch"
-	Tag    RefKind = "tag"
+	RefBranch RefKind = "branch"
+	RefTag    RefKind = "tag"
 )
 
 // Ref is a branch or a tag of a whole catalog.
@@ -43,8 +43,8 @@ type RefChange struct {
 	SwitchedCleanup CleanupMode `json:"switched-cleanup,omitempty"`
 }
 
-// Expected guards a change to a ref. An empty field matches anything.
-type Expected struct {
+// ExpectedRef guards a change to a ref. An empty field matches anything.
+type ExpectedRef struct {
 	Kind RefKind
 	// Head is a commit's id, or at least its first eight digits. If the ref is
 	// elsewhere, the change fails with [ErrStaleHead].
@@ -71,13 +71,13 @@ func (c *Client) CreateRef(ctx context.Context, kind RefKind, name, from string)
 }
 
 // ResetRef moves a branch or a tag to a revision.
-func (c *Client) ResetRef(ctx context.Context, name, to string, expected Expected) (*RefChange, error) {
+func (c *Client) ResetRef(ctx context.Context, name, to string, expected ExpectedRef) (*RefChange, error) {
 	body := members{"name": name, "to": to, "kind": string(expected.Kind), "expected-head": expected.Head}
 	return call[RefChange](ctx, c, http.MethodPost, "/reset-ref", body)
 }
 
 // DeleteRef removes a branch or a tag. Its commits stay.
-func (c *Client) DeleteRef(ctx context.Context, name string, expected Expected) (*RefChange, error) {
+func (c *Client) DeleteRef(ctx context.Context, name string, expected ExpectedRef) (*RefChange, error) {
 	body := members{"name": name, "kind": string(expected.Kind), "expected-head": expected.Head}
 	return call[RefChange](ctx, c, http.MethodPost, "/delete-ref", body)
 }

@@ -23,12 +23,12 @@ func TestBranchAndMerge(t *testing.T) {
 	ctx := t.Context()
 	// A client's ref need not exist for it to be created.
 	etl := must(client.New(server.URL, client.WithWarehouse("default.lake"), client.WithRef("etl/1")))(t)
-	equal(t, must(etl.CreateRef(ctx, client.Branch, "etl/1", ""))(t).SwitchedCleanup, client.CleanupByTarn)
+	equal(t, must(etl.CreateRef(ctx, client.RefBranch, "etl/1", ""))(t).SwitchedCleanup, client.CleanupByTarn)
 	must(etl.CreateTable(ctx, orders, oneColumn))(t)
 	if _, err := c.LoadTable(ctx, orders); !errors.Is(err, client.ErrNotFound) {
 		t.Fatalf("before the merge, main's LoadTable = %v", err)
 	}
-	equal(t, gather(t, c.Diff(ctx, "", "etl/1"))[0].Details[0], client.Detail{Subject: "column", Name: "id", After: new("long required")})
+	equal(t, gather(t, c.Diff(ctx, "", "etl/1"))[0].Details[0], client.ChangeDetail{Subject: "column", Name: "id", After: new("long required")})
 
 	for owner, on := range map[string]*client.Client{"ana": c, "bo": etl} {
 		must(on.UpdateNamespaceProperties(ctx, orders.Namespace, client.PropertyChange{Set: map[string]string{"owner": owner}}))(t)
@@ -38,7 +38,7 @@ func TestBranchAndMerge(t *testing.T) {
 		t.Fatalf("Merge = %v, want ErrMergeConflict alone: a retry cannot help", err)
 	}
 	sales := []string{"sales"}
-	equal(t, result.Conflicts, []client.Conflict{{Kind: "namespace", Path: sales, Reason: "both-changed", OursPath: sales, TheirsPath: sales}})
+	equal(t, result.Conflicts, []client.MergeConflict{{Kind: "namespace", Path: sales, Reason: "both-changed", OursPath: sales, TheirsPath: sales}})
 
 	result = must(c.Merge(ctx, "etl/1", client.MergeOptions{Theirs: [][]string{sales}, ExpectedHead: result.Head, Message: "Publish"}))(t)
 	must(c.LoadTable(ctx, orders))(t)
@@ -62,14 +62,14 @@ func TestEachFaultOfARefHasItsOwnKind(t *testing.T) {
 	ctx := t.Context()
 	must(c.CreateTable(ctx, orders, oneColumn))(t)
 	ok(t, c.PurgeTable(ctx, orders))
-	must(c.CreateRef(ctx, client.Tag, "v1", ""))(t)
-	must(c.CreateRef(ctx, client.Branch, "gone", ""))(t)
+	must(c.CreateRef(ctx, client.RefTag, "v1", ""))(t)
+	must(c.CreateRef(ctx, client.RefBranch, "gone", ""))(t)
 	on := func(warehouse, ref string) *client.Client {
 		return must(client.New(server.URL, client.WithWarehouse(warehouse), client.WithRef(ref)))(t)
 	}
 	gone := on("", "gone")
 	must(gone.LoadNamespace(ctx, orders.Namespace))(t)
-	must(c.DeleteRef(ctx, "gone", client.Expected{}))(t)
+	must(c.DeleteRef(ctx, "gone", client.ExpectedRef{}))(t)
 
 	failure := func(_ any, err error) error { return err }
 	cases := map[error][]error{
@@ -78,10 +78,10 @@ func TestEachFaultOfARefHasItsOwnKind(t *testing.T) {
 			failure(on("lake@nope", "").LoadTable(ctx, orders)),
 		},
 		client.ErrUnknownWarehouse: {failure(on("nope", "v1").LoadTable(ctx, orders)), failure(on("nope", "").LoadCatalog(ctx))},
-		client.ErrAlreadyExists:    {failure(c.CreateRef(ctx, client.Branch, "v1", ""))},
-		client.ErrStaleHead:        {failure(c.DeleteRef(ctx, "v1", client.Expected{Head: "01234567"}))},
+		client.ErrAlreadyExists:    {failure(c.CreateRef(ctx, client.RefBranch, "v1", ""))},
+		client.ErrStaleHead:        {failure(c.DeleteRef(ctx, "v1", client.ExpectedRef{Head: "01234567"}))},
 		client.ErrReadOnly:         {failure(on("", "v1").CreateTable(ctx, orders, oneColumn)), failure(c.Revert(ctx, "main", client.MergeOptions{Into: "v1"}))},
-		client.ErrBelowHorizon:     {failure(c.ResetRef(ctx, "main", "main~1", client.Expected{}))},
+		client.ErrBelowHorizon:     {failure(c.ResetRef(ctx, "main", "main~1", client.ExpectedRef{}))},
 		client.ErrConflict:         {c.SetCleanup(ctx, client.CleanupByEngines)},
 		client.ErrInvalid: {
 			failure(client.New(server.URL, client.WithWarehouse("lake@a"), client.WithRef("b"))),

@@ -166,8 +166,8 @@ type page struct {
 	Events      []RefEvent   `json:"events"`
 	Commits     []Commit     `json:"commits"`
 	Changes     []Change     `json:"changes"`
-	Hits        []Hit        `json:"hits"`
-	Matches     []Match      `json:"matches"`
+	Hits        []SearchHit  `json:"hits"`
+	Matches     []BulkMatch  `json:"matches"`
 	Scan        string       `json:"scan"`
 	Names       []string     `json:"names"`
 	Next        string       `json:"next-page-token"`

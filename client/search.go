@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Hit is an entry that a search has found.
-type Hit struct {
+// SearchHit is an entry that a search has found.
+type SearchHit struct {
 	Kind string `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path []string `json:"path"`
@@ -22,7 +22,7 @@ type Hit struct {
 
 // Search yields the catalog's entries in which each word of text starts a word of the path, a column's name,
 // a comment or a label, in any letter case. Only Tarn has this call.
-func (c *Client) Search(ctx context.Context, text string) iter.Seq2[Hit, error] {
+func (c *Client) Search(ctx context.Context, text string) iter.Seq2[SearchHit, error] {
 	_, ref, _ := strings.Cut(c.warehouse, "@")
-	return listTarn(ctx, c, "/search", url.Values{"text": {text}, "ref": {ref}}, func(p *page) []Hit { return p.Hits })
+	return listTarn(ctx, c, "/search", url.Values{"text": {text}, "ref": {ref}}, func(p *page) []SearchHit { return p.Hits })
 }

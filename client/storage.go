@@ -18,16 +18,16 @@ const (
 	StorageVend StorageAccess = "vend"
 )
 
-// StorageChange changes the storage settings of [CatalogInfo] that are not zero in it.
-type StorageChange struct {
+// StorageAccessChange changes the storage settings of [CatalogInfo] that are not zero in it.
+type StorageAccessChange struct {
 	Access StorageAccess
 	// STSRole is an ARN, or empty to remove the role. Only an admin may change it.
 	STSRole *string
 	Delete  *bool
 }
 
-// SetStorage makes all of a change or none. The server refuses a role that it cannot assume.
-func (c *Client) SetStorage(ctx context.Context, change StorageChange) error {
+// SetStorageAccess makes all of a change or none. The server refuses a role that it cannot assume.
+func (c *Client) SetStorageAccess(ctx context.Context, change StorageAccessChange) error {
 	body := members{"storage-access": string(change.Access), "sts-role": change.STSRole, "storage-delete": change.Delete}
 	return c.tarn(ctx, "/configure", request{method: http.MethodPost, body: c.signed(body)})
 }

@@ -29,8 +29,8 @@ func (u *Upgrade) check() error {
 	return nil
 }
 
-// UpgradeStatus reports on the store's format, and on those that its nodes support. Only Tarn has this call.
-func (c *Client) UpgradeStatus(ctx context.Context) (*Upgrade, error) {
+// LoadUpgrade reports on the store's format, and on those that its nodes support. Only Tarn has this call.
+func (c *Client) LoadUpgrade(ctx context.Context) (*Upgrade, error) {
 	var reply Upgrade
 	if err := c.send(ctx, request{method: http.MethodGet, reply: &reply}, "/tarn/v1/upgrade", false); err != nil {
 		return nil, err
@@ -38,13 +38,13 @@ func (c *Client) UpgradeStatus(ctx context.Context) (*Upgrade, error) {
 	return &reply, nil
 }
 
-// Finalized is the result of [Client.FinalizeUpgrade]. The formats are equal if there was nothing to do.
-type Finalized struct {
+// UpgradeResult is the result of [Client.FinalizeUpgrade]. The formats are equal if there was nothing to do.
+type UpgradeResult struct {
 	OldFormat int `json:"old-format"`
 	Format    int `json:"format"`
 }
 
-func (f *Finalized) check() error {
+func (f *UpgradeResult) check() error {
 	if f.Format == 0 {
 		return errNoFormat
 	}
@@ -53,8 +53,8 @@ func (f *Finalized) check() error {
 
 // FinalizeUpgrade moves the store to its [Upgrade.TargetFormat], after which older releases cannot use it.
 // It fails with [ErrConflict] while a node of one is live. It is safe to repeat.
-func (c *Client) FinalizeUpgrade(ctx context.Context) (Finalized, error) {
-	var reply Finalized
+func (c *Client) FinalizeUpgrade(ctx context.Context) (UpgradeResult, error) {
+	var reply UpgradeResult
 	err := c.send(ctx, request{method: http.MethodPost, body: struct{}{}, reply: &reply}, "/tarn/v1/finalize-upgrade", false)
 	return reply, err
 }

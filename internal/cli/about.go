@@ -132,7 +132,7 @@ func parseURIs(flag string, values []string) (map[string]string, error) {
 	for _, value := range values {
 		name, uri, named := strings.Cut(value, "=")
 		if !named || strings.ContainsAny(name, "/:") {
-			name, uri = client.Unnamed, value
+			name, uri = client.UnnamedLocation, value
 		}
 		if name == "" || uri == "" {
 			return nil, usagef("--%s takes [NAME=]URI, not %q", flag, value)
@@ -147,7 +147,7 @@ func parseURIs(flag string, values []string) (map[string]string, error) {
 // formatURIs writes URIs as parseURIs reads them, by name.
 func formatURIs(uris map[string]string) []string {
 	return namesOf(slices.Sorted(maps.Keys(uris)), func(name string) string {
-		if name == client.Unnamed {
+		if name == client.UnnamedLocation {
 			return uris[name]
 		}
 		return name + "=" + uris[name]

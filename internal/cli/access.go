@@ -36,7 +36,7 @@ func newWhoAmICommand(g *globals) *cobra.Command {
 var errNotAllowed = errors.New("not allowed")
 
 func newAccessCommand(g *globals) *cobra.Command {
-	var q client.Question
+	var q client.AccessQuestion
 	cmd := &cobra.Command{
 		Use:   "access PRIVILEGE OBJECT",
 		Short: "Explain why access is or is not given",
@@ -48,10 +48,10 @@ func newAccessCommand(g *globals) *cobra.Command {
 	object := addSecurableFlag(cmd)
 	cmd.Flags().Var(&onceValue{value: &q.Principal}, "for", "ask about `PRINCIPAL`, not yourself; it takes manage on the object")
 	cmd.Flags().StringArrayVar(&q.Groups, "group", nil, "suppose that their OIDC token lists `GROUP`; may be repeated")
-	_ = cmd.RegisterFlagCompletionFunc("for", g.completeHolder(client.Principal))
-	_ = cmd.RegisterFlagCompletionFunc("group", g.completeHolder(client.Group))
+	_ = cmd.RegisterFlagCompletionFunc("for", g.completeHolder(client.HolderPrincipal))
+	_ = cmd.RegisterFlagCompletionFunc("group", g.completeHolder(client.HolderGroup))
 
-	var verdict *client.Verdict
+	var verdict *client.AccessVerdict
 	answer := g.run(func(ctx context.Context, s *session, args []string) error {
 		privileges, err := parsePrivileges(args[0])
 		switch {
@@ -83,7 +83,7 @@ func newAccessCommand(g *globals) *cobra.Command {
 }
 
 // ask takes a refusal to show the caller an object for the answer that it is.
-func ask(ctx context.Context, s *session, q client.Question) (*client.Verdict, error) {
+func ask(ctx context.Context, s *session, q client.AccessQuestion) (*client.AccessVerdict, error) {
 	verdict, err := s.client.ExplainAccess(ctx, q)
 	if !refusedAs(err, "ForbiddenException") || len(q.Groups) > 0 {
 		return verdict, err
@@ -93,30 +93,30 @@ func ask(ctx context.Context, s *session, q client.Question) (*client.Verdict, e
 		return nil, err
 	}
 	reason := "No grant lets " + me.Name + " see it, or even whether it exists."
-	return &client.Verdict{Principal: me.Name, Groups: me.Groups, Roles: me.Roles, On: q.On, Reasons: []string{reason}}, nil
+	return &client.AccessVerdict{Principal: me.Name, Groups: me.Groups, Roles: me.Roles, On: q.On, Reasons: []string{reason}}, nil
 }
 
 // noteUnknown tells a misspelt name from one that has no grant.
-func noteUnknown(ctx context.Context, s *session, q client.Question, v *client.Verdict) {
+func noteUnknown(ctx context.Context, s *session, q client.AccessQuestion, v *client.AccessVerdict) {
 	for _, group := range q.Groups {
 		if !slices.Contains(v.Groups, group) {
 			s.remark("There is no group %s here, so it gives nothing.", shellWord(group))
 		}
 	}
 	if q.Principal != "" && !strings.Contains(q.Principal, ":") {
-		if _, err := s.client.LoadHolder(ctx, client.Holder{Kind: client.Principal, Name: q.Principal}); errors.Is(err, client.ErrNotFound) {
+		if _, err := s.client.LoadHolder(ctx, client.Holder{Kind: client.HolderPrincipal, Name: q.Principal}); errors.Is(err, client.ErrNotFound) {
 			s.remark("There is no principal %s, so the answer is for one that has just been made.", shellWord(q.Principal))
 		}
 	}
 }
 
-func printVerdict(s *session, q client.Question, v *client.Verdict) error {
+func printVerdict(s *session, q client.AccessQuestion, v *client.AccessVerdict) error {
 	if s.asJSON {
 		return s.json(v)
 	}
 	what := displaySecurable(v.On)
 	if v.On.ID == "" && v.On.Name == "" {
-		what = displayObject(client.Object{Path: v.On.Path})
+		what = displayObject(client.LabelTarget{Path: v.On.Path})
 	}
 	if v.Allowed {
 		s.line("Yes: %s has %s on %s", shellWord(v.Principal), q.Privilege, what)

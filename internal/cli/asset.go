@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	filesetKind = assetKind(client.Fileset, client.FilesetCatalog)
-	topicKind   = assetKind(client.Topic, client.MessagingCatalog)
-	modelKind   = assetKind(client.Model, client.ModelCatalog)
+	filesetKind = assetKind(client.AssetFileset, client.CatalogFileset)
+	topicKind   = assetKind(client.AssetTopic, client.CatalogMessaging)
+	modelKind   = assetKind(client.AssetModel, client.CatalogModel)
 
 	allKinds = []kind{tableKind, viewKind, filesetKind, topicKind, modelKind}
 )
@@ -47,7 +47,7 @@ func (s *session) catalogType(ctx context.Context) (_ client.CatalogType, known 
 	if info, err := s.client.LoadCatalog(ctx); err == nil && info.Type != "" {
 		return info.Type, true
 	}
-	return client.RelationalCatalog, false
+	return client.CatalogRelational, false
 }
 
 // kinds returns those that the session's catalog can hold.
@@ -82,10 +82,10 @@ type assetJSON struct {
 }
 
 // newAssetGroup returns the commands that all assets have. storage, if set, reads the flags that it adds to create.
-func newAssetGroup(g *globals, k kind, short string, storage func(create *cobra.Command) func() (*client.Storage, error)) *cobra.Command {
+func newAssetGroup(g *globals, k kind, short string, storage func(create *cobra.Command) func() (*client.FilesetStorage, error)) *cobra.Command {
 	name := strings.ToUpper(k.noun)
 	var about aboutFlags
-	readStorage := func() (*client.Storage, error) { return nil, nil }
+	readStorage := func() (*client.FilesetStorage, error) { return nil, nil }
 	create := &cobra.Command{
 		Use:   "create " + name + " [KEY=VALUE]...",
 		Short: "Create a " + k.noun + ", with properties",
@@ -104,7 +104,7 @@ func newAssetGroup(g *globals, k kind, short string, storage func(create *cobra.
 	}
 	show := &cobra.Command{Use: "show " + name, Short: "Show a " + k.noun + " and its properties", SuggestFor: showSynonyms, RunE: g.onAsset(k, k.show)}
 	drop := &cobra.Command{Use: "drop " + name, Short: "Drop a " + k.noun, SuggestFor: dropSynonyms, RunE: g.onAsset(k, k.drop)}
-	if k.asset() == client.Fileset {
+	if k.asset() == client.AssetFileset {
 		drop.Short += "; a managed one's files are deleted, for good"
 	}
 
@@ -153,8 +153,8 @@ func (k kind) show(ctx context.Context, s *session, id client.Identifier, _ []st
 	facts := [][]string{{strings.ToUpper(k.noun[:1]) + k.noun[1:] + ":", display(a.Path)}}
 	if a.Storage != nil {
 		facts = append(facts, storageFacts(a.Storage)...)
-	} else if a.Kind == client.Model {
-		versions, err := s.client.ListVersions(ctx, id)
+	} else if a.Kind == client.AssetModel {
+		versions, err := s.client.ListModelVersions(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -178,7 +178,7 @@ func (k kind) alter(ctx context.Context, s *session, name string, edit client.Ed
 
 func (k kind) drop(ctx context.Context, s *session, id client.Identifier, _ []string) (err error) {
 	var files string
-	if k.asset() == client.Fileset {
+	if k.asset() == client.AssetFileset {
 		if files, err = fateOfFileset(ctx, s, id); err != nil {
 			return err
 		}

@@ -19,10 +19,10 @@ const maxPreviewed = 50
 type matchJSON struct {
 	// Identifier is the whole name, as commands take it.
 	Identifier string `json:"identifier"`
-	client.Match
+	client.BulkMatch
 }
 
-func matchOf(m client.Match) matchJSON { return matchJSON{formatName(m.Path), m} }
+func matchOf(m client.BulkMatch) matchJSON { return matchJSON{formatName(m.Path), m} }
 
 func (m matchJSON) String() string { return m.Kind + " " + display(m.Path) }
 
@@ -59,7 +59,7 @@ func streamMatches(ctx context.Context, s *session, cmd *cobra.Command, where st
 	var count, failed int64
 	var item printer
 	separator := "[\n  "
-	for m, err := range s.client.Matches(ctx, where) {
+	for m, err := range s.client.ListMatches(ctx, where) {
 		if err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ type preview struct {
 func findMatches(ctx context.Context, s *session, where string, bar *progressBar) (*preview, error) {
 	defer bar.clear()
 	p := &preview{First: []matchJSON{}}
-	for m, err := range s.client.Matches(ctx, where) {
+	for m, err := range s.client.ListMatches(ctx, where) {
 		if err != nil {
 			return nil, err
 		}

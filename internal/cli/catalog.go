@@ -12,7 +12,7 @@ import (
 )
 
 var catalogTypes = []string{
-	string(client.RelationalCatalog), string(client.FilesetCatalog), string(client.MessagingCatalog), string(client.ModelCatalog),
+	string(client.CatalogRelational), string(client.CatalogFileset), string(client.CatalogMessaging), string(client.CatalogModel),
 }
 
 func newCatalogCommand(g *globals) *cobra.Command {

@@ -34,7 +34,7 @@ func (f *storageFlags) given() bool {
 }
 
 func (f *storageFlags) apply(ctx context.Context, s *session) error {
-	change := client.StorageChange{Access: client.StorageAccess(f.access)}
+	change := client.StorageAccessChange{Access: client.StorageAccess(f.access)}
 	if f.flags.Changed("storage-access") && !slices.Contains(storageAccesses, f.access) {
 		return usagef("--storage-access takes vend, sign or off, not %q", f.access)
 	}
@@ -52,7 +52,7 @@ func (f *storageFlags) apply(ctx context.Context, s *session) error {
 	case f.flags.Changed("sts-role"): // An unset variable must not take a catalog's role away.
 		return usagef("--sts-role takes an ARN, or none")
 	}
-	return s.client.SetStorage(ctx, change)
+	return s.client.SetStorageAccess(ctx, change)
 }
 
 // storageRows are left out for a catalog that has nothing to do with S3.

@@ -54,18 +54,18 @@ func headline(c client.Change) string {
 }
 
 // printDetail goes by a detail's shape, so it can print a subject that only a newer server knows.
-func printDetail(s *session, d client.Detail) {
+func printDetail(s *session, d client.ChangeDetail) {
 	label := strings.TrimSpace(strings.ReplaceAll(d.Subject, "-", " ") + " " + d.Name)
 	if aspect, ok := strings.CutPrefix(d.Subject, "column-"); ok && d.Name != "" {
 		label = "column " + d.Name + " " + aspect
 	}
 	if aspect, ok := strings.CutPrefix(d.Subject, "version-"); ok {
 		number, key, _ := strings.Cut(d.Name, " ")
-		if aspect == "uri" && key == client.Unnamed {
+		if aspect == "uri" && key == client.UnnamedLocation {
 			key = ""
 		}
 		label = strings.TrimSpace("version " + number + " " + aspect + " " + key)
-	} else if d.Subject == "location" && d.Name == client.Unnamed {
+	} else if d.Subject == "location" && d.Name == client.UnnamedLocation {
 		label = d.Subject
 	}
 	switch {
@@ -93,7 +93,7 @@ func printDetail(s *session, d client.Detail) {
 }
 
 // rowsOnOneSide is for a table that one side lacks, or whose writer gave no total.
-func rowsOnOneSide(d client.Detail) string {
+func rowsOnOneSide(d client.ChangeDetail) string {
 	if d.Before != nil {
 		return "rows before: " + *d.Before
 	}

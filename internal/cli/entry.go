@@ -25,7 +25,7 @@ type kind struct {
 var (
 	tableKind = kind{
 		noun:   "table",
-		holder: client.RelationalCatalog,
+		holder: client.CatalogRelational,
 		list:   (*client.Client).ListTables,
 		rename: (*client.Client).RenameTable,
 		load: func(ctx context.Context, c *client.Client, id client.Identifier) error {
@@ -35,7 +35,7 @@ var (
 	}
 	viewKind = kind{
 		noun:   "view",
-		holder: client.RelationalCatalog,
+		holder: client.CatalogRelational,
 		list:   (*client.Client).ListViews,
 		rename: (*client.Client).RenameView,
 		load: func(ctx context.Context, c *client.Client, id client.Identifier) error {

@@ -48,8 +48,8 @@ func newFilesetCommand(g *globals) *cobra.Command {
 }
 
 // addStorageFlags makes a fileset that is given a location external unless told, since that may hold files already.
-func addStorageFlags(create *cobra.Command) func() (*client.Storage, error) {
-	var storage client.Storage
+func addStorageFlags(create *cobra.Command) func() (*client.FilesetStorage, error) {
+	var storage client.FilesetStorage
 	var locations []string
 	create.Long = "Create a fileset, with properties.\n\n" +
 		"With no --location it is managed: Tarn makes its directory, and deletes that when it is dropped.\n" +
@@ -60,7 +60,7 @@ func addStorageFlags(create *cobra.Command) func() (*client.Storage, error) {
 	create.Flags().StringVar(&storage.DefaultLocation, "default-location", "", "make the location called `NAME` the default; needed with more than one")
 	create.Flags().BoolVar(&storage.Managed, "managed", false, "make each --location now, and delete it and all in it when the fileset is dropped")
 	_ = create.RegisterFlagCompletionFunc("default-location", cobra.NoFileCompletions)
-	return func() (_ *client.Storage, err error) {
+	return func() (_ *client.FilesetStorage, err error) {
 		storage.Locations, err = parseURIs("location", locations)
 		switch {
 		case err != nil:
@@ -75,7 +75,7 @@ func addStorageFlags(create *cobra.Command) func() (*client.Storage, error) {
 
 func locationNames(ctx context.Context, s *session, args []string) []string {
 	if id, err := parseIdentifier(filesetKind, argument(args, 0, "")); err == nil {
-		if a, err := s.client.LoadAsset(ctx, client.Fileset, id); err == nil && a.Storage != nil {
+		if a, err := s.client.LoadAsset(ctx, client.AssetFileset, id); err == nil && a.Storage != nil {
 			return slices.Sorted(maps.Keys(a.Storage.Locations))
 		}
 	}
@@ -96,7 +96,7 @@ func (s *session) explainFile(id client.Identifier, location string, err error) 
 	return err
 }
 
-func fileRow(f client.File) []string {
+func fileRow(f client.FilesetFile) []string {
 	name, size := f.Name, strconv.FormatInt(f.Size, 10)
 	if f.Directory {
 		name, size = name+"/", "-"
@@ -104,14 +104,14 @@ func fileRow(f client.File) []string {
 	return []string{name, size, f.Modified.UTC().Format(time.RFC3339)}
 }
 
-func management(s *client.Storage) string {
+func management(s *client.FilesetStorage) string {
 	if s.Managed {
 		return "managed"
 	}
 	return "external"
 }
 
-func storageFacts(s *client.Storage) [][]string {
+func storageFacts(s *client.FilesetStorage) [][]string {
 	facts := append([][]string{{"Type:", management(s)}}, factRows("Location:", formatURIs(s.Locations))...)
 	if len(s.Locations) > 1 {
 		facts = append(facts, []string{"Default location:", s.DefaultLocation})
@@ -121,7 +121,7 @@ func storageFacts(s *client.Storage) [][]string {
 
 // fateOfFileset ends the sentence that tells of a fileset's drop.
 func fateOfFileset(ctx context.Context, s *session, id client.Identifier) (string, error) {
-	a, err := s.client.LoadAsset(ctx, client.Fileset, id)
+	a, err := s.client.LoadAsset(ctx, client.AssetFileset, id)
 	if err != nil || a.Storage == nil || !a.Storage.Managed {
 		return "; its files were kept", err
 	}
@@ -135,9 +135,9 @@ func fateOfFileset(ctx context.Context, s *session, id client.Identifier) (strin
 // fateOfFiles ends the sentence that tells of a drop of many entries in a catalog.
 func fateOfFiles(info *client.CatalogInfo) string {
 	switch {
-	case info.Type == client.FilesetCatalog && info.Cleanup != client.CleanupByTarn:
+	case info.Type == client.CatalogFileset && info.Cleanup != client.CleanupByTarn:
 		return "; the server deletes the files of managed filesets"
-	case info.Type == client.MessagingCatalog:
+	case info.Type == client.CatalogMessaging:
 		return ""
 	}
 	return "; no files were deleted"

@@ -86,7 +86,7 @@ func newRevokeCommand(g *globals) *cobra.Command {
 func revoke(ctx context.Context, s *session, on client.Securable, from client.Holder, privileges []client.Privilege) (err error) {
 	var before []client.Grant
 	if !on.Gone {
-		if before, err = s.client.GrantsOn(ctx, on); err != nil {
+		if before, err = s.client.ListGrantsOn(ctx, on); err != nil {
 			return err
 		}
 	}
@@ -121,7 +121,7 @@ func revoke(ctx context.Context, s *session, on client.Securable, from client.Ho
 }
 
 func principalWord(h client.Holder) string {
-	if h.Kind == client.Principal {
+	if h.Kind == client.HolderPrincipal {
 		return shellWord(h.Name)
 	}
 	return "PRINCIPAL"

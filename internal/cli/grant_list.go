@@ -41,7 +41,7 @@ func findGrants(ctx context.Context, s *session, object *securableFlag, whom *ho
 		if err != nil {
 			return nil, err
 		}
-		grants, err := s.client.GrantsOn(ctx, on)
+		grants, err := s.client.ListGrantsOn(ctx, on)
 		if on.Kind != "metalake" && !s.asJSON {
 			s.remark("Its owner, and grants on what holds it, give access too.")
 		}
@@ -55,7 +55,7 @@ func findGrants(ctx context.Context, s *session, object *securableFlag, whom *ho
 	if err != nil {
 		return nil, err
 	}
-	grants, err := s.client.GrantsTo(ctx, to)
+	grants, err := s.client.ListGrantsTo(ctx, to)
 	return grants, whom.explain(ctx, s, err)
 }
 
@@ -66,10 +66,10 @@ func ownGrants(ctx context.Context, s *session) (all []client.Grant, err error) 
 	} else if me.Admin {
 		s.remark("You hold role admin, which needs no grant.")
 	}
-	names := map[client.HolderKind][]string{client.Principal: {me.Name}, client.Group: me.Groups, client.Role: me.Roles}
+	names := map[client.HolderKind][]string{client.HolderPrincipal: {me.Name}, client.HolderGroup: me.Groups, client.HolderRole: me.Roles}
 	for _, kind := range holderKinds {
 		for _, name := range names[kind] {
-			grants, err := s.client.GrantsTo(ctx, client.Holder{Kind: kind, Name: name})
+			grants, err := s.client.ListGrantsTo(ctx, client.Holder{Kind: kind, Name: name})
 			if errors.Is(err, client.ErrForbidden) { // Only whoever has no grant at all may not list their own.
 				return all, nil
 			} else if err != nil && !errors.Is(err, client.ErrNotFound) { // Someone from an issuer need not be a principal here.

@@ -11,7 +11,7 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
-var holderKinds = []client.HolderKind{client.Principal, client.Group, client.Role}
+var holderKinds = []client.HolderKind{client.HolderPrincipal, client.HolderGroup, client.HolderRole}
 
 // holderCommand returns the commands that principals, groups and roles share, with some more.
 func (g *globals) holderCommand(kind client.HolderKind, short, long string, more ...*cobra.Command) *cobra.Command {
@@ -36,9 +36,9 @@ func (g *globals) holderCommand(kind client.HolderKind, short, long string, more
 			return s.result(h, "Created %s", displayHolder(h.Holder))
 		}),
 	}
-	if about.add(create); kind != client.Role {
+	if about.add(create); kind != client.HolderRole {
 		create.Flags().StringArrayVar(&def.Roles, "role", nil, "assign it `ROLE`; may be repeated")
-		_ = create.RegisterFlagCompletionFunc("role", g.completeHolder(client.Role))
+		_ = create.RegisterFlagCompletionFunc("role", g.completeHolder(client.HolderRole))
 	}
 	list := &cobra.Command{Use: "list", Short: "List the " + noun + "s", SuggestFor: []string{"ls"},
 		RunE: g.run(func(ctx context.Context, s *session, _ []string) error { return listHolders(ctx, s, kind) })}
@@ -55,7 +55,7 @@ func (g *globals) holderCommand(kind client.HolderKind, short, long string, more
 }
 
 func newGroupCommand(g *globals) *cobra.Command {
-	return g.holderCommand(client.Group, "Manage the groups that an OIDC issuer lists",
+	return g.holderCommand(client.HolderGroup, "Manage the groups that an OIDC issuer lists",
 		"A group's members are those whose OIDC token lists it. Make it here to assign it roles, or to grant to it.")
 }
 
@@ -85,7 +85,7 @@ func listHolders(ctx context.Context, s *session, kind client.HolderKind) error 
 	all, err := s.client.ListHolders(ctx, kind)
 	if err != nil {
 		return err
-	} else if kind == client.Role {
+	} else if kind == client.HolderRole {
 		return listing(s, all, "", []string{"NAME", "COMMENT"}, func(h client.HolderInfo) []string { return []string{shellWord(h.Name), h.Comment} })
 	}
 	return listing(s, all, "No "+string(kind)+"s.", []string{"NAME", "ROLES", "COMMENT"}, func(h client.HolderInfo) []string {
@@ -100,9 +100,9 @@ func showHolder(ctx context.Context, s *session, h client.Holder, _ []string) (e
 		AssignedTo []client.Holder `json:"assigned-to,omitzero"`
 	}
 	if shown.HolderInfo, err = s.client.LoadHolder(ctx, h); err == nil {
-		shown.Grants, err = s.client.GrantsTo(ctx, h)
+		shown.Grants, err = s.client.ListGrantsTo(ctx, h)
 	}
-	if err == nil && h.Kind == client.Role {
+	if err == nil && h.Kind == client.HolderRole {
 		shown.AssignedTo, err = assignedTo(ctx, s, h.Name)
 	}
 	if err != nil {
@@ -111,7 +111,7 @@ func showHolder(ctx context.Context, s *session, h client.Holder, _ []string) (e
 		return s.json(shown)
 	}
 	facts := [][]string{{strings.ToUpper(string(h.Kind[:1])) + string(h.Kind[1:]) + ":", shellWord(h.Name)}}
-	if h.Kind != client.Role {
+	if h.Kind != client.HolderRole {
 		facts = append(facts, []string{"Roles:", cmp.Or(words(shown.Roles), "none")})
 	}
 	facts = append(facts, factRows("Assigned to:", namesOf(shown.AssignedTo, displayHolder))...)
@@ -128,7 +128,7 @@ func showHolder(ctx context.Context, s *session, h client.Holder, _ []string) (e
 func dropHolder(ctx context.Context, s *session, h client.Holder, _ []string) error {
 	if err := s.client.DropHolder(ctx, h); err != nil {
 		return err
-	} else if h.Kind == client.Principal && strings.Contains(h.Name, ":") {
+	} else if h.Kind == client.HolderPrincipal && strings.Contains(h.Name, ":") {
 		s.note = "Their issuer can still sign them in, and they keep what their groups have."
 	}
 	return s.result(h, "Dropped %s", displayHolder(h))

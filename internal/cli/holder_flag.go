@@ -51,7 +51,7 @@ func (f *holderFlag) explain(ctx context.Context, s *session, err error) error {
 
 // explainHolder adds a hint if err says that h does not exist. If it has no kind, it was looked for among the given ones.
 func (s *session) explainHolder(ctx context.Context, h client.Holder, err error, kinds ...client.HolderKind) error {
-	types := map[client.HolderKind]string{"": "Holder", client.Principal: "Principal", client.Group: "Group", client.Role: "Role"}
+	types := map[client.HolderKind]string{"": "Holder", client.HolderPrincipal: "Principal", client.HolderGroup: "Group", client.HolderRole: "Role"}
 	if !refusedAs(err, "NoSuch"+types[h.Kind]+"Exception") {
 		return err
 	} else if h.Kind != "" {

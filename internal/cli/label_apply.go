@@ -30,8 +30,8 @@ func newLabellingCommands(g *globals) []*cobra.Command {
 }
 
 // onObject completes cmd as a command whose arguments are an object, and then perhaps a label.
-func (g *globals) onObject(command func(context.Context, *session, client.Object, []string) error, cmd *cobra.Command) *cobra.Command {
-	var o client.Object
+func (g *globals) onObject(command func(context.Context, *session, client.LabelTarget, []string) error, cmd *cobra.Command) *cobra.Command {
+	var o client.LabelTarget
 	cmd.Long = cmd.Short + "." + objectHelp
 	cmd.Flags().StringVar(&o.Column, "column", "", "mean the table's column `NAME`, with dots before nested fields")
 	_ = cmd.RegisterFlagCompletionFunc("column", cobra.NoFileCompletions)
@@ -47,7 +47,7 @@ func (g *globals) onObject(command func(context.Context, *session, client.Object
 }
 
 // relabelled repeats what was asked for.
-func (s *session) relabelled(o client.Object, args []string, format string) error {
+func (s *session) relabelled(o client.LabelTarget, args []string, format string) error {
 	what := "label " + shellWord(args[0])
 	if len(args) > 1 {
 		what += " (" + words(args[1:]) + ")"
@@ -60,18 +60,18 @@ func (s *session) relabelled(o client.Object, args []string, format string) erro
 	}{o.Path, o.Column, args[0], args[1:]}, format, what, displayObject(o))
 }
 
-func addLabel(ctx context.Context, s *session, o client.Object, args []string) error {
+func addLabel(ctx context.Context, s *session, o client.LabelTarget, args []string) error {
 	if err := s.client.AddLabel(ctx, o, args[0], args[1:]...); err != nil {
 		return err
 	}
 	return s.relabelled(o, args, "Put %s on %s")
 }
 
-func removeLabel(ctx context.Context, s *session, o client.Object, args []string) error {
+func removeLabel(ctx context.Context, s *session, o client.LabelTarget, args []string) error {
 	if err := s.client.RemoveLabel(ctx, o, args[0], args[1:]...); err != nil {
 		return err
 	}
-	left, _ := s.client.LabelsOf(ctx, o) // Only for the note.
+	left, _ := s.client.ListLabelsOn(ctx, o) // Only for the note.
 	for _, l := range left {
 		if l.Label == args[0] && inherited(l, o) {
 			s.note = "It still inherits that label from " + displayObject(l.On) + "."
@@ -80,12 +80,12 @@ func removeLabel(ctx context.Context, s *session, o client.Object, args []string
 	return s.relabelled(o, args, "Took %s off %s")
 }
 
-func inherited(l client.AppliedLabel, by client.Object) bool {
+func inherited(l client.AppliedLabel, by client.LabelTarget) bool {
 	return !slices.Equal(l.On.Path, by.Path) || l.On.Column != by.Column
 }
 
-func labelsOf(ctx context.Context, s *session, o client.Object, _ []string) error {
-	labels, err := s.client.LabelsOf(ctx, o)
+func labelsOf(ctx context.Context, s *session, o client.LabelTarget, _ []string) error {
+	labels, err := s.client.ListLabelsOn(ctx, o)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func newMergeCommand(g *globals) *cobra.Command {
 		m.incoming = m.args[0]
 		return s.client.Merge(ctx, m.args[0], m.MergeOptions)
 	})
-	g.refFlag(cmd, client.Branch, &m.Into, "into", "write to `BRANCH` (default: the default branch, whatever TARN_REF is)")
+	g.refFlag(cmd, client.RefBranch, &m.Into, "into", "write to `BRANCH` (default: the default branch, whatever TARN_REF is)")
 	return withoutRef(cmd, "name the branch to write with --into")
 }
 
@@ -100,7 +100,7 @@ func (m *merging) command(g *globals, cmd *cobra.Command, call func(context.Cont
 }
 
 func (m *merging) parseChoices() (err error) {
-	if m.DefaultSide = client.Side(m.prefer); m.prefer != "" && m.DefaultSide != client.Ours && m.DefaultSide != client.Theirs {
+	if m.DefaultSide = client.Side(m.prefer); m.prefer != "" && m.DefaultSide != client.SideOurs && m.DefaultSide != client.SideTheirs {
 		return usagef("--prefer takes ours or theirs, not %q", m.prefer)
 	}
 	if m.Ours, err = parseNames(m.ours); err == nil {

@@ -74,7 +74,7 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 		if c.Settled != "" {
 			continue
 		}
-		if c.Kind == string(client.Model) {
+		if c.Kind == string(client.AssetModel) {
 			whole = "model, with its versions and aliases,"
 		} else if c.Kind != "namespace" {
 			whole = c.Kind
@@ -84,8 +84,8 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 		}
 	}
 	lines = append(lines,
-		fmt.Sprintf("To keep what %s has, run:", m.target), "  "+m.settling(s, r, client.Ours, open),
-		fmt.Sprintf("To take what %s has, run:", m.incoming), "  "+m.settling(s, r, client.Theirs, open),
+		fmt.Sprintf("To keep what %s has, run:", m.target), "  "+m.settling(s, r, client.SideOurs, open),
+		fmt.Sprintf("To take what %s has, run:", m.incoming), "  "+m.settling(s, r, client.SideTheirs, open),
 		fmt.Sprintf("Each name can take its own side. A %s is taken whole, so the other side's changes to it are left out.", whole))
 	count := fmt.Sprintf("%d conflicts", len(described))
 	if len(described) == 1 {
@@ -95,7 +95,7 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 }
 
 // describe says why an entry is in conflict.
-func (m *merging) describe(c client.Conflict) string {
+func (m *merging) describe(c client.MergeConflict) string {
 	ours, theirs, reason := m.target, m.incoming, c.Reason
 	switch c.Reason {
 	case "both-changed":
@@ -122,9 +122,9 @@ func holds(paths [][]string, path []string) bool {
 
 func (m *merging) unmatched(r *client.MergeResult) (lines []string) {
 	for _, path := range r.Unmatched {
-		side := client.Theirs
+		side := client.SideTheirs
 		if holds(m.Ours, path) {
-			side = client.Ours
+			side = client.SideOurs
 		}
 		lines = append(lines, fmt.Sprintf("--%s %s matches nothing that %s changes.", side, display(path), m.incoming))
 	}
@@ -135,7 +135,7 @@ func (m *merging) unmatched(r *client.MergeResult) (lines []string) {
 func (m *merging) idleChoices(r *client.MergeResult) (lines []string) {
 	for _, path := range m.Ours {
 		changed := slices.ContainsFunc(r.Changes, func(c client.Change) bool { return holds([][]string{c.Path, c.OldPath}, path) })
-		disputed := slices.ContainsFunc(r.Conflicts, func(c client.Conflict) bool { return holds([][]string{c.Path, c.OursPath, c.TheirsPath}, path) })
+		disputed := slices.ContainsFunc(r.Conflicts, func(c client.MergeConflict) bool { return holds([][]string{c.Path, c.OursPath, c.TheirsPath}, path) })
 		if changed && !disputed {
 			lines = append(lines, fmt.Sprintf("--ours %s has no effect: it has no conflict, so its change comes in.", display(path)))
 		}

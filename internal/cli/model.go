@@ -51,7 +51,7 @@ func (g *globals) onModel(command func(context.Context, *session, client.Identif
 
 func versionNames(ctx context.Context, s *session, args []string) (names []string) {
 	if id, err := parseIdentifier(modelKind, args[0]); err == nil {
-		versions, _ := s.client.ListVersions(ctx, id)
+		versions, _ := s.client.ListModelVersions(ctx, id)
 		for _, v := range versions {
 			names = append(append(names, strconv.FormatInt(v.Number, 10)), v.Aliases...)
 		}
@@ -74,7 +74,7 @@ func versionFacts(versions []client.ModelVersion) [][]string {
 }
 
 func listVersions(ctx context.Context, s *session, id client.Identifier, _ []string) error {
-	versions, err := s.client.ListVersions(ctx, id)
+	versions, err := s.client.ListModelVersions(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func listVersions(ctx context.Context, s *session, id client.Identifier, _ []str
 func words(names []string) string { return strings.Join(namesOf(names, shellWord), " ") }
 
 func showVersion(ctx context.Context, s *session, id client.Identifier, args []string) error {
-	v, err := s.client.LoadVersion(ctx, id, args[0])
+	v, err := s.client.LoadModelVersion(ctx, id, args[0])
 	if err != nil {
 		return err
 	} else if s.asJSON {
@@ -102,7 +102,7 @@ func showVersion(ctx context.Context, s *session, id client.Identifier, args []s
 }
 
 func dropVersion(ctx context.Context, s *session, id client.Identifier, args []string) error {
-	if err := s.client.DropVersion(ctx, id, args[0]); err != nil {
+	if err := s.client.DropModelVersion(ctx, id, args[0]); err != nil {
 		return err
 	}
 	return s.result(struct {

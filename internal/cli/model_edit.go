@@ -30,7 +30,7 @@ func newAddVersionCommand(g *globals) *cobra.Command {
 		Example:    "  tarn model version add ml.churn auc=0.91 --uri s3://models/churn/0 --alias prod",
 		SuggestFor: []string{"create", "link"},
 		RunE: g.onModel(func(ctx context.Context, s *session, id client.Identifier, args []string) (err error) {
-			def := client.VersionDefinition{Aliases: f.aliases, MoveAliases: f.move}
+			def := client.ModelVersionDefinition{Aliases: f.aliases, MoveAliases: f.move}
 			if def.About, err = f.about(args); err != nil {
 				return err
 			} else if def.URIs, err = parseURIs("uri", f.uris); err != nil {
@@ -38,7 +38,7 @@ func newAddVersionCommand(g *globals) *cobra.Command {
 			} else if len(def.URIs) == 0 {
 				return usagef("missing --uri")
 			}
-			v, err := s.client.AddVersion(ctx, id, def)
+			v, err := s.client.AddModelVersion(ctx, id, def)
 			if err != nil {
 				return err
 			}
@@ -57,7 +57,7 @@ func newSetVersionCommand(g *globals) *cobra.Command {
 		Example:    "  tarn model version set ml.churn 3 --alias prod --move-aliases",
 		SuggestFor: []string{"alter"},
 		RunE: g.onModel(func(ctx context.Context, s *session, id client.Identifier, args []string) (err error) {
-			edit := client.VersionEdit{AddAliases: f.aliases, MoveAliases: f.move}
+			edit := client.ModelVersionEdit{AddAliases: f.aliases, MoveAliases: f.move}
 			if edit.Edit, err = f.edit(args[1:]); err != nil {
 				return err
 			} else if edit.SetURIs, err = parseURIs("uri", f.uris); err != nil {
@@ -73,7 +73,7 @@ func newSetVersionCommand(g *globals) *cobra.Command {
 }
 
 func newUnsetVersionCommand(g *globals) *cobra.Command {
-	var edit client.VersionEdit
+	var edit client.ModelVersionEdit
 	cmd := &cobra.Command{
 		Use:   "unset MODEL VERSION [KEY]...",
 		Short: "Remove properties, URIs or aliases of a version",
@@ -84,13 +84,13 @@ func newUnsetVersionCommand(g *globals) *cobra.Command {
 			return alterVersion(ctx, s, id, args[0], edit)
 		}),
 	}
-	listFlag(cmd, &edit.RemoveURIs, "uri", "remove the URI called `NAME`, which is "+client.Unnamed+" for one that was given none")
+	listFlag(cmd, &edit.RemoveURIs, "uri", "remove the URI called `NAME`, which is "+client.UnnamedLocation+" for one that was given none")
 	listFlag(cmd, &edit.RemoveAliases, "alias", "remove `ALIAS`")
 	return cmd
 }
 
-func alterVersion(ctx context.Context, s *session, id client.Identifier, version string, edit client.VersionEdit) error {
-	v, err := s.client.AlterVersion(ctx, id, version, edit)
+func alterVersion(ctx context.Context, s *session, id client.Identifier, version string, edit client.ModelVersionEdit) error {
+	v, err := s.client.AlterModelVersion(ctx, id, version, edit)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func newNodesCommand(g *globals) *cobra.Command {
 }
 
 func listNodes(ctx context.Context, s *session, _ []string) error {
-	nodes, err := s.client.Nodes(ctx)
+	nodes, err := s.client.ListNodes(ctx)
 	if maybeNotTarn(err) {
 		return withHint(err, "Only Tarn lists its nodes. Check that %s is a Tarn server's address, without /v1.", s.server)
 	} else if err != nil {

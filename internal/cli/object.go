@@ -23,7 +23,7 @@ func parseObject(name string) ([]string, error) {
 }
 
 // displayObject writes an object for a sentence.
-func displayObject(o client.Object) string {
+func displayObject(o client.LabelTarget) string {
 	switch {
 	case len(o.Path) == 0:
 		return "the catalog"
@@ -51,7 +51,7 @@ func (g *globals) completeObject(cmd *cobra.Command, _ []string, typed string) (
 }
 
 // explainObject adds a hint if err says that an object does not exist.
-func (s *session) explainObject(ctx context.Context, o client.Object, err error) error {
+func (s *session) explainObject(ctx context.Context, o client.LabelTarget, err error) error {
 	if refusedAs(err, "NoSuchColumnException") {
 		return withHint(err, "To see its columns, run: %s", s.command("table", "show", display(o.Path)))
 	} else if !refusedAs(err, "NoSuchEntryException") || len(o.Path) == 0 {

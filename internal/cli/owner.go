@@ -78,10 +78,10 @@ func findOwned(ctx context.Context, s *session, kind, name string) (owned, error
 	case "":
 		path, err := parseObject(name)
 		return owned{
-			name:    displayObject(client.Object{Path: path}),
+			name:    displayObject(client.LabelTarget{Path: path}),
 			load:    func() (*client.Owner, error) { return s.client.LoadOwner(ctx, path) },
 			set:     func(owner client.Owner) error { return s.client.SetOwner(ctx, path, owner) },
-			explain: func(err error) error { return s.explainObject(ctx, client.Object{Path: path}, err) },
+			explain: func(err error) error { return s.explainObject(ctx, client.LabelTarget{Path: path}, err) },
 		}, err
 	case "metalake":
 		s.metalake = name

@@ -15,7 +15,7 @@ func newPrincipalCommand(g *globals) *cobra.Command {
 		Use:     "rotate PRINCIPAL",
 		Short:   "Give a principal a new secret, and end its others",
 		Example: "  tarn principal rotate etl --grace 24h > etl.secret",
-		RunE: g.onHolder(client.Principal, func(ctx context.Context, s *session, h client.Holder, _ []string) error {
+		RunE: g.onHolder(client.HolderPrincipal, func(ctx context.Context, s *session, h client.Holder, _ []string) error {
 			now, err := s.client.RotateSecret(ctx, h.Name, grace)
 			if err != nil {
 				return err
@@ -34,7 +34,7 @@ func newPrincipalCommand(g *globals) *cobra.Command {
 	revoke := &cobra.Command{
 		Use:   "revoke-secret PRINCIPAL [SECRET_ID]",
 		Short: "End one of a principal's secrets, or all, with their tokens",
-		RunE: g.onHolder(client.Principal, func(ctx context.Context, s *session, h client.Holder, args []string) error {
+		RunE: g.onHolder(client.HolderPrincipal, func(ctx context.Context, s *session, h client.Holder, args []string) error {
 			if all == (len(args) > 0) {
 				return withHint(usagef("give either SECRET_ID or --all"), "To see the ids, run: %s", s.serverCommand("principal", "show", shellWord(h.Name)))
 			}
@@ -50,17 +50,17 @@ func newPrincipalCommand(g *globals) *cobra.Command {
 	}
 	revoke.Flags().BoolVar(&all, "all", false, "end every secret, so that it cannot sign in")
 	secretIDs := g.completeWord(func(ctx context.Context, s *session, args []string) []string {
-		h, err := s.client.LoadHolder(ctx, client.Holder{Kind: client.Principal, Name: args[0]})
+		h, err := s.client.LoadHolder(ctx, client.Holder{Kind: client.HolderPrincipal, Name: args[0]})
 		if err != nil {
 			return nil
 		}
 		return namesOf(h.Secrets, func(secret client.SecretInfo) string { return secret.ID })
 	})
 
-	return g.holderCommand(client.Principal, "Manage who may sign in, and their secrets",
+	return g.holderCommand(client.HolderPrincipal, "Manage who may sign in, and their secrets",
 		"A service gets a secret, which is printed once. A name of the form ISSUER:USER is someone whom an\n"+
 			"OIDC issuer vouches for, and gets none: make one only to assign them roles, or to grant to them.",
-		tarnOnly(rotate, g.completeHolder(client.Principal)), tarnOnly(revoke, g.completeHolder(client.Principal), secretIDs))
+		tarnOnly(rotate, g.completeHolder(client.HolderPrincipal)), tarnOnly(revoke, g.completeHolder(client.HolderPrincipal), secretIDs))
 }
 
 // secret prints nothing else on stdout, so that it can go straight into a file.

@@ -49,7 +49,7 @@ func newRefCommand(g *globals, kind client.RefKind) *cobra.Command {
 }
 
 func pluralOf(kind client.RefKind) string {
-	if kind == client.Branch {
+	if kind == client.RefBranch {
 		return "branches"
 	}
 	return "tags"
@@ -102,7 +102,7 @@ func (r *refCommands) reset(ctx context.Context, s *session, args []string) erro
 	if r.to == "" {
 		return usagef("missing --to REVISION")
 	}
-	done, err := s.client.ResetRef(ctx, name, r.to, client.Expected{Kind: r.kind, Head: r.expect})
+	done, err := s.client.ResetRef(ctx, name, r.to, client.ExpectedRef{Kind: r.kind, Head: r.expect})
 	if err != nil {
 		return r.explain(ctx, s, err, "reset", name, r.to)
 	}
@@ -116,7 +116,7 @@ func (r *refCommands) reset(ctx context.Context, s *session, args []string) erro
 
 func (r *refCommands) delete(ctx context.Context, s *session, args []string) error {
 	name := args[0]
-	done, err := s.client.DeleteRef(ctx, name, client.Expected{Kind: r.kind, Head: r.expect})
+	done, err := s.client.DeleteRef(ctx, name, client.ExpectedRef{Kind: r.kind, Head: r.expect})
 	if err != nil {
 		return r.explain(ctx, s, err, "delete", name, "")
 	}

@@ -19,14 +19,14 @@ func newRoleCommand(g *globals) *cobra.Command {
 		Use: "unassign ROLE...", Short: "Take roles from a principal or a group", SuggestFor: []string{"revoke", "remove"},
 		Example: "  tarn role unassign analysts --from etl",
 	})
-	return g.holderCommand(client.Role, "Manage roles, and who has them",
+	return g.holderCommand(client.HolderRole, "Manage roles, and who has them",
 		"A role is a set of grants: add to it with \"tarn grant\". Two always exist. admin may do\neverything, and everyone is held by whoever has signed in.", assign, unassign)
 }
 
 type roleChange func(*client.Client, context.Context, client.Holder, ...string) (*client.HolderInfo, error)
 
 func (g *globals) assignCommand(flag string, change roleChange, cmd *cobra.Command) *cobra.Command {
-	whom := g.holderFlag(cmd, flag, "the principal or group `NAME`", client.Principal, client.Group)
+	whom := g.holderFlag(cmd, flag, "the principal or group `NAME`", client.HolderPrincipal, client.HolderGroup)
 	cmd.RunE = g.run(func(ctx context.Context, s *session, roles []string) error {
 		h, err := whom.holder()
 		if err != nil {
@@ -39,7 +39,7 @@ func (g *globals) assignCommand(flag string, change roleChange, cmd *cobra.Comma
 		s.noteIfUnenforced(ctx)
 		return s.result(now, "Roles of %s: %s", displayHolder(now.Holder), cmp.Or(words(now.Roles), "none"))
 	})
-	tarnOnly(cmd).ValidArgsFunction = g.completeHolder(client.Role)
+	tarnOnly(cmd).ValidArgsFunction = g.completeHolder(client.HolderRole)
 	return cmd
 }
 
@@ -50,7 +50,7 @@ func (s *session) explainRoles(ctx context.Context, roles []string, err error) e
 	}
 	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
 	defer cancel()
-	known := holderNames(ctx, s, client.Role)
+	known := holderNames(ctx, s, client.HolderRole)
 	if i := slices.IndexFunc(roles, func(role string) bool { return !slices.Contains(known, role) }); i >= 0 {
 		return suggest(err, roles[i], known, "roles", s.serverCommand("role", "list"))
 	}
@@ -59,7 +59,7 @@ func (s *session) explainRoles(ctx context.Context, roles []string, err error) e
 
 func assignedTo(ctx context.Context, s *session, role string) ([]client.Holder, error) {
 	holders := []client.Holder{}
-	for _, kind := range []client.HolderKind{client.Principal, client.Group} {
+	for _, kind := range []client.HolderKind{client.HolderPrincipal, client.HolderGroup} {
 		all, err := s.client.ListHolders(ctx, kind)
 		if err != nil {
 			return nil, err

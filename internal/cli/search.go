@@ -29,9 +29,9 @@ or a label, in any letter case. It searches every catalog, unless a catalog or a
 }
 
 type hitJSON struct {
-	Catalog    string `json:"catalog"`
-	Identifier string `json:"identifier"`
-	client.Hit `json:",embed"`
+	Catalog          string `json:"catalog"`
+	Identifier       string `json:"identifier"`
+	client.SearchHit `json:",embed"`
 }
 
 func search(ctx context.Context, g *globals, s *session, text string, n logLength) error {
@@ -54,7 +54,7 @@ func search(ctx context.Context, g *globals, s *session, text string, n logLengt
 	}
 	rows := [][]string{{"CATALOG", "KIND", "NAME", "FOUND IN"}}
 	for _, h := range hits {
-		rows = append(rows, []string{h.Catalog, h.Kind, h.Identifier, foundIn(h.Hit)})
+		rows = append(rows, []string{h.Catalog, h.Kind, h.Identifier, foundIn(h.SearchHit)})
 	}
 	s.table("", rows)
 	return nil
@@ -93,7 +93,7 @@ func findHits(ctx context.Context, g *globals, s *session, text string, limit in
 	return hits, err
 }
 
-func foundIn(h client.Hit) string {
+func foundIn(h client.SearchHit) string {
 	const shownColumns = 3
 	var places []string
 	if h.InName {

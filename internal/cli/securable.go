@@ -64,7 +64,7 @@ func (s *session) explainSecurable(ctx context.Context, on client.Securable, err
 	case on.Name != "":
 		return s.explainRef(ctx, err, on.Name)
 	}
-	return s.explainObject(ctx, client.Object{Path: on.Path}, err)
+	return s.explainObject(ctx, client.LabelTarget{Path: on.Path}, err)
 }
 
 // displaySecurable writes one that the server has returned, without its catalog.

@@ -25,7 +25,7 @@ func newUpgradeCommand(g *globals) *cobra.Command {
 }
 
 func showUpgrade(ctx context.Context, s *session, _ []string) error {
-	u, err := s.client.UpgradeStatus(ctx)
+	u, err := s.client.LoadUpgrade(ctx)
 	if err != nil {
 		return s.explainUpgrade(err)
 	}

@@ -56,7 +56,7 @@ func (n *node) nodes() []client.Node {
 	n.t.Helper()
 	c, err := client.New(n.URL)
 	must(n.t, err)
-	nodes, err := c.Nodes(n.t.Context())
+	nodes, err := c.ListNodes(n.t.Context())
 	must(n.t, err)
 	return nodes
 }
