@@ -33,10 +33,11 @@ func (c *combiner) mark() error {
 	return c.tx.Put(store.Row{Key: historyKey, Kind: "marker"}, struct{}{}, nil)
 }
 
-// holdHorizon keeps an engine's clean-up from passing a commit between its check and this write.
+// holdHorizon keeps a clean-up from passing a commit between its check and this write.
 func (c *combiner) holdHorizon(ctx context.Context) error {
-	if c.protected {
-		return nil
+	// Read before any other ref is, gc's horizon cannot have passed that ref's head.
+	if _, err := c.heldHorizon(ctx, c.tx); err != nil || c.protected {
+		return err
 	}
 	line, err := c.svc.ledger.Line(ctx, c.line)
 	c.tx.Fence(store.Fence{Line: c.line, Head: store.AnySeq, Horizon: line.Horizon})
@@ -81,7 +82,7 @@ func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.
 	if err := m.run(covered); err != nil || len(m.offered) == 0 {
 		return err
 	}
-	if err := c.checkHorizon(ctx, theirs); err != nil {
+	if err := c.checkHeldHorizon(ctx, c.tx, theirs); err != nil {
 		return err
 	}
 	hidden, err := c.authorize(ctx, &m, theirs)

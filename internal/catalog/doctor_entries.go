@@ -25,7 +25,7 @@ func (d *Doctor) RestoreEntry(ctx context.Context, site Site, row store.Row) (Re
 		return Remedy{}, err
 	case Examine(row).Damage == nil:
 		return Remedy{}, errMovedOn
-	case row.Kind == BranchRef || row.Kind == TagRef || row.Kind == kindSettings:
+	case row.Kind == BranchRef || row.Kind == TagRef || row.Kind == kindSettings || row.Kind == kindHorizon:
 		return Remedy{Cannot: "an earlier version would undo the commits since, or allow those whose files are gone: restore the row from a backup"}, nil
 	}
 	sound := func(old store.Row) bool { return Examine(old).Damage == nil }

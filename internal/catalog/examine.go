@@ -84,6 +84,8 @@ func Examine(row store.Row) (f Facts) {
 		f.Damage = bodyError(row, func(b *refBody) bool { return (b.Line != 0) == (row.Kind == BranchRef) })
 	case kindSettings:
 		f.Damage = bodyError[settingsBody](row, nil)
+	case kindHorizon:
+		f.Damage = bodyError[horizonBody](row, nil)
 	case kindClientSetting:
 		f.Damage = bodyError[clientSetting](row, nil)
 	case kindMarks:

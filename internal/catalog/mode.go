@@ -45,7 +45,7 @@ type Status struct {
 	Warehouse     string
 	DefaultBranch string
 	Cleanup       CleanupMode
-	// Horizon is the last commit at which files may have been deleted. No ref can be set below it.
+	// Horizon is the default branch's oldest commit whose files are all kept. No ref can be set below it.
 	Horizon string
 	// UncheckedPointers lets Nessie's clients store metadata locations that fail Tarn's checks.
 	UncheckedPointers bool
@@ -66,10 +66,7 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	horizon, err := c.svc.ledger.Horizon(ctx, c.control)
-	if horizon.Line < settings.SwitchLine {
-		horizon = settings.SwitchCommit.point()
-	}
+	horizon, err := c.horizonOf(ctx, control.Get, main.Line)
 	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers, settings.storage()}
 	if main.Protected {
 		status.Cleanup = CleanupByTarn
@@ -185,31 +182,4 @@ func (c Catalog) logCleanup(mode CleanupMode) {
 		meaning = "engines are told not to delete files, and commits that expire snapshots are refused"
 	}
 	c.svc.opts.Logger.Warn("switched a catalog's clean-up mode: "+meaning, "catalog", c.name.String(), "mode", mode)
-}
-
-// checkHorizon refuses a commit whose files may be gone. Only the one branch of a catalog
-// in CleanupByEngines can raise the horizon, and each of its lines is numbered above all
-// that came before. So commits are in order of age when ordered by line and then by number.
-func (c Catalog) checkHorizon(ctx context.Context, p store.Point) error {
-	if p.Line == 0 {
-		return nil
-	}
-	control, err := c.svc.ledger.Latest(ctx, c.control)
-	if err != nil {
-		return err
-	}
-	_, settings, err := findSettings(ctx, control.Get)
-	if err != nil {
-		return err
-	}
-	horizon, err := c.svc.ledger.Horizon(ctx, c.control)
-	below := p.Line < horizon.Line || p.Line == horizon.Line && p.Seq < horizon.Seq
-	if horizon.Line < settings.SwitchLine {
-		horizon = settings.SwitchCommit.point()
-		below = p.Line < settings.SwitchLine && p != horizon
-	}
-	if err == nil && below {
-		return refuse(ErrBelowHorizon, "Commit %s is below the catalog's horizon, %s: files that its tables need may have been deleted", p.ID, commitID(horizon))
-	}
-	return err
 }

@@ -124,7 +124,7 @@ func (c Catalog) addRef(ctx context.Context, action, name string, moving bool, s
 
 // setRef points a ref at a commit. For a branch that is a new line.
 func (c Catalog) setRef(ctx context.Context, tx *ledger.Tx, row store.Row, p store.Point, protected bool) (err error) {
-	if err := c.checkHorizon(ctx, p); err != nil {
+	if err := c.checkHeldHorizon(ctx, tx, p); err != nil {
 		return err
 	}
 	body := refBody{Commit: storedPoint(p)}

@@ -32,6 +32,7 @@ var (
 type Store interface {
 	Entries
 	History
+	Survey
 	Receipts
 	Jobs
 	Leases
@@ -97,6 +98,11 @@ type Jobs interface {
 	// FinishJob marks a job as done. Finishing it twice is harmless. Given a
 	// lease that is not live, it does nothing and returns ErrLeaseLost.
 	FinishJob(ctx context.Context, id JobID, under LeaseID) error
+	// UpdateJob replaces an unfinished job's body, and marks it as done if it says so. Its subject's
+	// older jobs stay. Given a lease that is not live, it does nothing and returns ErrLeaseLost.
+	UpdateJob(ctx context.Context, job Job, under LeaseID) error
+	// ListJobs returns up to limit of a subject's jobs, finished or not, newest first.
+	ListJobs(ctx context.Context, subject string, limit int) ([]Job, error)
 }
 
 // Leases is a queue of locks that expire, by the database's clock. Two leases

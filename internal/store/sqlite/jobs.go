@@ -30,6 +30,30 @@ func (s *Store) JobsOn(ctx context.Context, subject string) ([]store.Job, error)
 // FinishJob implements store.Store. A subject keeps its newest job, which the
 // NoNewJob check needs, and loses its older finished ones.
 func (s *Store) FinishJob(ctx context.Context, id store.JobID, under store.LeaseID) error {
+	return s.transactUnder(ctx, under, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE jobs SET done = 1 WHERE id = ?`, id); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM jobs WHERE subject = (SELECT subject FROM jobs WHERE id = ?1) AND done = 1 AND id < ?1`, id)
+		return err
+	})
+}
+
+// UpdateJob implements store.Store.
+func (s *Store) UpdateJob(ctx context.Context, job store.Job, under store.LeaseID) error {
+	return s.transactUnder(ctx, under, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE jobs SET body = ?, done = ? WHERE id = ? AND done = 0`, string(job.Body), job.Done, job.ID)
+		return err
+	})
+}
+
+// ListJobs implements store.Store.
+func (s *Store) ListJobs(ctx context.Context, subject string, limit int) ([]store.Job, error) {
+	return collect(ctx, s.reader, scanJob, `SELECT id, subject, body, done FROM jobs WHERE subject = ? ORDER BY id DESC LIMIT ?`, subject, limit)
+}
+
+// transactUnder runs change only if this release may use the store, and the lease, if there is one, is live.
+func (s *Store) transactUnder(ctx context.Context, under store.LeaseID, change func(*sql.Tx) error) error {
 	return s.writer.transact(ctx, func(tx *sql.Tx) error {
 		if err := checkFormat(ctx, tx, store.Root); err != nil {
 			return err
@@ -39,10 +63,6 @@ func (s *Store) FinishJob(ctx context.Context, id store.JobID, under store.Lease
 				return err
 			}
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE jobs SET done = 1 WHERE id = ?`, id); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM jobs WHERE subject = (SELECT subject FROM jobs WHERE id = ?1) AND done = 1 AND id < ?1`, id)
-		return err
+		return change(tx)
 	})
 }

@@ -46,6 +46,8 @@ func Run(t *testing.T, database Database) {
 		"jobs last until they are finished":                jobs,
 		"a range is narrowed, and filtered as of a commit": selecting,
 		"a fence checks the keys of another line":          otherLinesKeys,
+		"a job's progress is kept, under a live lease":     jobProgress,
+		"every version of a key is found":                  survey,
 		"a line keeps its origin":                          origins,
 		"an empty line is known by its token":              tokens,
 		"many keys are read at once":                       getMany,
