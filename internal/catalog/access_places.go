@@ -99,7 +99,7 @@ func (j *judge) mayShare(ctx context.Context, claimants []store.Claimant, dir st
 		if claimant.Owner != j.c.control {
 			others[claimant.Owner] = true
 			continue
-		} else if j.c.mayAll(auth.Manage) {
+		} else if j.c.mayAll(auth.Manage) || claimant.Key.Parent == droppedParent { // The key that it had claims the same.
 			continue
 		}
 		rows, err := j.rowsWithFiles(ctx, claimant.Key, dir)

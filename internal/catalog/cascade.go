@@ -28,15 +28,7 @@ func (b *Branch) dropTree(ctx context.Context, tx *ledger.Tx, top store.Row) err
 	if err := d.drop(ctx, top); err != nil || len(d.purged) == 0 {
 		return err
 	}
-	if b.protected {
-		tx.OnCommit(func() {
-			b.svc.opts.Logger.Warn("kept the files of dropped filesets, because other branches and tags may need them",
-				"catalog", b.name.String(), "dropped", pathOf(top.Key).String())
-		})
-	} else {
-		tx.RaiseHorizon()
-	}
-	return editDetails(tx, func(details *commitDetails) { details.Purged = append(details.Purged, d.purged...) })
+	return notePurge(tx, d.purged...)
 }
 
 type dropper struct {
@@ -65,9 +57,7 @@ func (d *dropper) drop(ctx context.Context, row store.Row) error {
 		if err != nil || !body.managed() {
 			return err
 		}
-		if d.purged = append(d.purged, row.ID); !d.protected {
-			return doomFiles(d.tx, d.warehouse, pathOf(row.Key), row.ID, body.Fileset)
-		}
+		d.purged = append(d.purged, row.ID)
 	}
 	return nil
 }

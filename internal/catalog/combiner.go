@@ -92,7 +92,10 @@ func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.
 	if err := c.stage(ctx, &m, hidden); err != nil || len(c.result.Unsettled()) > 0 {
 		return err
 	}
-	return c.stageVersions(ctx, &m, theirs, keys)
+	if err := c.stageVersions(ctx, &m, theirs, keys); err != nil {
+		return err
+	}
+	return c.recordStep(ctx, rows, theirs)
 }
 
 // stage watches only the entries that their side changed, so commits to others do not disturb it.
@@ -164,6 +167,13 @@ func giveTwinsTheirOwnIDs(m *threeWay) {
 }
 
 func claimsOf(row store.Row) ([]string, error) {
+	if row.Kind == kindDropped {
+		r, err := recordOf(row)
+		if err != nil {
+			return nil, err
+		}
+		row = r.row()
+	}
 	if row.Kind == Fileset {
 		body, err := decodeRow[assetBody](row)
 		if err != nil {

@@ -105,6 +105,12 @@ func Examine(row store.Row) (f Facts) {
 		f.Damage = bodyError[runBody](row, nil)
 	case kindProgress:
 		f.Damage = bodyError[progressBody](row, nil)
+	case kindDropped:
+		f.Damage = bodyError(row, (*droppedBody).whole)
+	case kindDroppedVersion:
+		f.Damage = bodyError[versionBody](row, nil)
+	case kindPurge:
+		f.Damage = bodyError[purgeBody](row, nil)
 	case kindLabelled:
 		ids := strings.TrimPrefix(row.Parent, labelledParent("")) + "/" + row.Name
 		f.Offers, f.Needs = []Subject{Subject(aListing + ids)}, []Subject{Subject(aMark + ids)}

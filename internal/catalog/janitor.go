@@ -46,6 +46,9 @@ func (j janitor) lead(ctx context.Context, lease store.LeaseID) {
 			j.report(ctx, "could not prune idempotency keys", j.svc.ledger.PruneReceipts(ctx, time.Now().Add(-2*KeyLifetime)))
 		})
 	})
+	chores.Go(func() {
+		every(ctx, tendInterval, func() { j.report(ctx, "could not purge dropped entries", j.svc.tendDropped(ctx, time.Now())) })
+	})
 	resting := map[store.JobID]time.Time{}
 	every(ctx, jobInterval, func() { resting = j.round(ctx, lease, resting) })
 	j.svc.opts.Ledger.Metrics.PendingJobs.Set(0)

@@ -33,10 +33,14 @@ type settingsBody struct {
 	SwitchLine   store.LineID `json:"switch-line,omitzero"`
 	SwitchCommit storedPoint  `json:"switch-commit,omitzero"`
 	// These are the StorageSettings. StorageAccess is empty until it is chosen.
-	StorageAccess StorageAccess  `json:"storage-access,omitzero"`
-	STSRole       string         `json:"sts-role,omitzero"`
-	StorageDelete bool           `json:"storage-delete,omitzero"`
-	Unknown       jsontext.Value `json:",embed"`
+	StorageAccess StorageAccess `json:"storage-access,omitzero"`
+	STSRole       string        `json:"sts-role,omitzero"`
+	StorageDelete bool          `json:"storage-delete,omitzero"`
+	// These are the Retention. HasHeld says that there has been a hold, so the leader must look for its end.
+	PurgeHoldMS  int64          `json:"purge-hold-ms,omitzero"`
+	PurgeAfterMS int64          `json:"purge-after-ms,omitzero"`
+	HasHeld      bool           `json:"has-held,omitzero"`
+	Unknown      jsontext.Value `json:",embed"`
 }
 
 // Status is a catalog's settings and state.
@@ -50,6 +54,7 @@ type Status struct {
 	// UncheckedPointers lets Nessie's clients store metadata locations that fail Tarn's checks.
 	UncheckedPointers bool
 	Storage           StorageSettings
+	Retention         Retention
 }
 
 // Status returns the catalog's settings and state.
@@ -67,7 +72,7 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	horizon, err := c.horizonOf(ctx, control.Get, main.Line)
-	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers, settings.storage()}
+	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers, settings.storage(), settings.retention()}
 	if main.Protected {
 		status.Cleanup = CleanupByTarn
 	}

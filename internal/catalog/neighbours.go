@@ -86,6 +86,7 @@ func overlap(a, b []string) bool {
 }
 
 // liveRows reads keys on the one branch of the catalog that has the given control line.
+// A dropped entry that can be restored counts as live.
 func (s *Service) liveRows(ctx context.Context, control store.LineID, keys []store.Key) (map[store.Key]store.Row, error) {
 	snapshot, err := s.ledger.Current(ctx, control)
 	if err != nil {
@@ -106,5 +107,9 @@ func (s *Service) liveRows(ctx context.Context, control store.LineID, keys []sto
 	if snapshot, err = s.ledger.Current(ctx, ref.Line); err != nil {
 		return nil, err
 	}
-	return snapshot.GetMany(ctx, keys)
+	rows, err := snapshot.GetMany(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	return rows, s.asEntries(ctx, rows)
 }

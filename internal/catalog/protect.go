@@ -78,26 +78,3 @@ func (b *Branch) keepStamp(before, after *iceberg.Table, commits []*iceberg.Tabl
 		return nil, refuseCleanup("Table property %s must stay false", broken)
 	}
 }
-
-// purge arranges for a table that tx drops to lose its files, now or when no ref needs them.
-func (b *Branch) purge(tx *ledger.Tx, path Path, id string, body *pointer) error {
-	keep := func(why string) {
-		tx.OnCommit(func() {
-			b.svc.opts.Logger.Warn("kept the files of a purged table, because "+why, "catalog", b.name.String(), "table", path.String())
-		})
-	}
-	switch {
-	case body.File.unchecked():
-		keep("its metadata location was never checked")
-		return nil
-	case b.protected:
-		keep("other branches and tags may need them")
-	default:
-		tx.RaiseHorizon()
-		if err := tx.AddJob(body.UUID, cleanup{Warehouse: b.warehouse, Table: path.String(), Dirs: body.Dirs, Purge: &body.File}); err != nil {
-			return err
-		}
-	}
-	// Even a job keeps the files, if a first branch is made before it runs.
-	return editDetails(tx, func(d *commitDetails) { d.Purged = append(d.Purged, id) })
-}

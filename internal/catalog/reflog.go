@@ -59,6 +59,7 @@ type RefEvent struct {
 	Message   string
 	// Action is create, reset, delete or restore for a ref, configure for the catalog's settings,
 	// mark for an owner or a label, grant for a grant or a revocation, rule for a rule, bulk for the start of a bulk change,
+	// purge for the purge of dropped entries,
 	// gc for a rise of the horizon, and repair for whatever else "tarn repair" did.
 	Action   string
 	Ref      string

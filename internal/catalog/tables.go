@@ -71,13 +71,13 @@ func (b *Branch) StageTable(ctx context.Context, path Path, def TableDefinition)
 	return Metadata{JSON: staged}, err
 }
 
-// DropTable removes a table. With purge, its files are deleted after the commit, unless the catalog is in CleanupByTarn.
+// DropTable removes a table. With purge, its files are deleted after the commit and the catalog's hold, unless that is in CleanupByTarn.
 func (b *Branch) DropTable(ctx context.Context, path Path, purge bool) error {
 	return change(ctx, b, "Drop table "+path.String(), needs(Table, path, auth.Drop), func(tx *ledger.Tx) error { return b.dropTable(ctx, tx, path, purge) })
 }
 
 func (b *Branch) dropTable(ctx context.Context, tx *ledger.Tx, path Path, purge bool) error {
-	entry, body, err := findPointer(ctx, tx.Get, Table, path)
+	entry, _, err := findPointer(ctx, tx.Get, Table, path)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (b *Branch) dropTable(ctx context.Context, tx *ledger.Tx, path Path, purge 
 	if !purge {
 		return nil
 	}
-	return b.purge(tx, path, entry.ID, body)
+	return notePurge(tx, entry.ID)
 }
 
 // UnregisterTable removes a table, keeps its files, and returns its last state.
@@ -99,6 +99,8 @@ func (b *Branch) UnregisterTable(ctx context.Context, path Path) (Metadata, erro
 			return version{}, err
 		}
 		tx.Delete(last.row.Key)
-		return last.version, nil
+		r := newRecord(ctx, last.row)
+		r.Unregistered = true
+		return last.version, r.put(tx)
 	})
 }

@@ -59,6 +59,9 @@ func writeKeys[T any](ctx context.Context, b *Branch, req ledger.Request, wanted
 		if err == nil {
 			err = firstError(b.enforceRules(ctx, tx, &value), notePrincipal(ctx, tx))
 		}
+		if err == nil {
+			err = b.recordStaged(ctx, tx)
+		}
 		return value, err
 	}
 	return transact(ctx, b.Catalog, b.line, signed, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
