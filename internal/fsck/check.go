@@ -13,6 +13,7 @@ import (
 	"fmt"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/spill"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -62,7 +63,7 @@ type checker struct {
 	// ids has the id of each commit that a line or a tag names, or "" if there is no such commit.
 	ids map[place]string
 
-	commits, current, relations, index sorter
+	commits, current, relations, index spill.Sorter
 
 	stage       string
 	done, total int64
@@ -80,8 +81,8 @@ func check(ctx context.Context, s store.Store, doctor *catalog.Doctor, opts Opti
 		Report: &Report{Faults: []Fault{}, listed: map[Kind]int{}}, ctx: ctx, opts: opts, doctor: doctor, rebuild: rebuild,
 		lines: map[store.LineID]*line{}, ids: map[place]string{},
 	}
-	for _, s := range []*sorter{&c.commits, &c.current, &c.relations, &c.index} {
-		defer s.close()
+	for _, s := range []*spill.Sorter{&c.commits, &c.current, &c.relations, &c.index} {
+		defer s.Close()
 	}
 	err := s.Scan(ctx, func(scan store.Scan) error {
 		c.scan = scan

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/spill"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -79,7 +80,7 @@ func (c *checker) noteValues(owner store.LineID, row store.Row, noted [][]string
 		values := catalog.IndexValues(index, row)
 		if !slices.Equal(values, noted[i]) {
 			for _, value := range values {
-				c.index.add(number(i), number(owner), row.Parent, row.Name, value, wants)
+				c.index.Add(spill.Number(i), spill.Number(owner), row.Parent, row.Name, value, wants)
 			}
 		}
 		noted[i] = values
@@ -94,7 +95,7 @@ func (c *checker) readIndexes() error {
 				return err
 			}
 			c.tick()
-			c.index.add(number(i), number(r.Owner), r.Parent, r.Name, r.Value, has)
+			c.index.Add(spill.Number(i), spill.Number(r.Owner), r.Parent, r.Name, r.Value, has)
 		}
 	}
 	return nil
@@ -103,12 +104,12 @@ func (c *checker) readIndexes() error {
 // checkIndexes finds only what is lacking. A row too many makes a reader look, and find nothing.
 func (c *checker) checkIndexes() error {
 	var last, reported []string
-	return c.index.each(c.ctx, func(f []string) error {
+	return c.index.Each(c.ctx, func(f []string) error {
 		if f[5] == has {
 			last = f[:5]
 		} else if !slices.Equal(last, f[:5]) {
-			index := store.Indexes[parse[int](f[0])]
-			row := store.IndexRow{Owner: parse[store.LineID](f[1]), Key: store.Key{Parent: f[2], Name: f[3]}, Value: f[4]}
+			index := store.Indexes[spill.Parse[int](f[0])]
+			row := store.IndexRow{Owner: spill.Parse[store.LineID](f[1]), Key: store.Key{Parent: f[2], Name: f[3]}, Value: f[4]}
 			c.rebuild.addToIndex(c.ctx, index, row)
 			if !slices.Equal(reported, f[:4]) { // One fault for each entry.
 				reported = f[:4]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/spill"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -23,7 +24,7 @@ func (c *checker) checkEntries() error {
 		facts := catalog.Examine(r.Row)
 		for _, s := range seen {
 			relate := func(subject, how string) {
-				c.relations.add(subject, how, number(s.start), number(s.end), number(r.Line), number(r.Seq), r.Parent, r.Name, string(r.Kind), r.ID)
+				c.relations.Add(subject, how, spill.Number(s.start), spill.Number(s.end), spill.Number(r.Line), spill.Number(r.Seq), r.Parent, r.Name, string(r.Kind), r.ID)
 			}
 			for _, subject := range facts.Offers {
 				relate(string(subject), offers)
@@ -95,13 +96,13 @@ func (c *checker) checkRelations() error {
 	var subject string
 	var offered []span
 	var holder relation // of those so far, the one that reaches furthest
-	return c.relations.each(c.ctx, func(f []string) error {
+	return c.relations.Each(c.ctx, func(f []string) error {
 		c.tick()
 		if f[0] != subject {
 			subject, offered, holder = f[0], offered[:0], relation{}
 		}
-		r := relation{span{parse[int](f[2]), parse[int](f[3])}, store.LineRow{Line: parse[store.LineID](f[4]), Row: store.Row{
-			Seq: parse[store.Seq](f[5]), Key: store.Key{Parent: f[6], Name: f[7]}, Kind: store.Kind(f[8]), ID: f[9],
+		r := relation{span{spill.Parse[int](f[2]), spill.Parse[int](f[3])}, store.LineRow{Line: spill.Parse[store.LineID](f[4]), Row: store.Row{
+			Seq: spill.Parse[store.Seq](f[5]), Key: store.Key{Parent: f[6], Name: f[7]}, Kind: store.Kind(f[8]), ID: f[9],
 		}}}
 		switch f[1] {
 		case offers:

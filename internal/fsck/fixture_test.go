@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/spill"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/store/postgres"
 	"github.com/tarncatalog/tarn/internal/store/sqlite"
@@ -26,7 +27,7 @@ import (
 )
 
 // Small stores then take the path that large ones do.
-func init() { sortBytes = 4 << 10 }
+func init() { spill.MemoryBytes = 4 << 10 }
 
 // site is a running node, a command's own connection to its store, and a way round both.
 type site struct {

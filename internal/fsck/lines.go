@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/spill"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -140,9 +141,9 @@ func (c *checker) checkCommit(commit store.LineCommit, lostRows bool) {
 		ln.spoil(before, "commit %s, number %d of line %d, has lost rows that it wrote", commit.ID, commit.Seq, ln.ID)
 	case commit.Merged != store.Point{}:
 		m := commit.Merged
-		c.commits.add(number(m.Line), number(m.Seq), m.ID, number(ln.ID), number(before.Seq), before.ID, commit.ID)
+		c.commits.Add(spill.Number(m.Line), spill.Number(m.Seq), m.ID, spill.Number(ln.ID), spill.Number(before.Seq), before.ID, commit.ID)
 	}
-	c.commits.add(number(ln.ID), number(commit.Seq), commit.ID)
+	c.commits.Add(spill.Number(ln.ID), spill.Number(commit.Seq), commit.ID)
 	if _, wanted := c.ids[place{ln.ID, commit.Seq}]; wanted {
 		c.ids[place{ln.ID, commit.Seq}] = commit.ID
 	}
@@ -172,12 +173,12 @@ func (c *checker) checkHead(ln *line) {
 // checkMerges finds each second parent, which sorts just after the commit that it names.
 func (c *checker) checkMerges() error {
 	var have [3]string
-	return c.commits.each(c.ctx, func(f []string) error {
+	return c.commits.Each(c.ctx, func(f []string) error {
 		if len(f) == len(have) {
 			have = [3]string(f)
 		} else if have != [3]string(f) {
-			before, source := store.Head{Seq: parse[store.Seq](f[4]), ID: f[5]}, parse[store.LineID](f[0])
-			flaw := c.lines[parse[store.LineID](f[3])].spoil(before, "commit %s merges commit %s of line %d, which is not in the store", f[6], f[2], source)
+			before, source := store.Head{Seq: spill.Parse[store.Seq](f[4]), ID: f[5]}, spill.Parse[store.LineID](f[0])
+			flaw := c.lines[spill.Parse[store.LineID](f[3])].spoil(before, "commit %s merges commit %s of line %d, which is not in the store", f[6], f[2], source)
 			if flaw.astray = true; c.lines[source] == nil {
 				flaw.missing = source
 			}

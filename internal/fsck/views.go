@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
+	"github.com/tarncatalog/tarn/internal/spill"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -84,7 +85,7 @@ func (c *checker) keep(r store.LineRow, start int) {
 	if r.Dead {
 		state = ""
 	}
-	c.current.add(r.Parent, r.Name, number(start), number(r.Line), number(r.Seq), state, string(r.Kind), r.ID, string(r.Body))
+	c.current.Add(r.Parent, r.Name, spill.Number(start), spill.Number(r.Line), spill.Number(r.Seq), state, string(r.Kind), r.ID, string(r.Body))
 }
 
 // eachCurrent visits each live row that was kept, with the spans of the views that see it, if there are any.
@@ -115,9 +116,9 @@ func (c *checker) eachCurrent(visit func(store.LineRow, []span) error) error {
 		at = to
 		return nil
 	}
-	err := c.current.each(c.ctx, func(f []string) error {
-		row := store.LineRow{Line: parse[store.LineID](f[3]), Row: store.Row{
-			Key: store.Key{Parent: f[0], Name: f[1]}, Seq: parse[store.Seq](f[4]), Dead: f[5] == "", Kind: store.Kind(f[6]), ID: f[7], Body: []byte(f[8]),
+	err := c.current.Each(c.ctx, func(f []string) error {
+		row := store.LineRow{Line: spill.Parse[store.LineID](f[3]), Row: store.Row{
+			Key: store.Key{Parent: f[0], Name: f[1]}, Seq: spill.Parse[store.Seq](f[4]), Dead: f[5] == "", Kind: store.Kind(f[6]), ID: f[7], Body: []byte(f[8]),
 		}}
 		if len(nest) > 0 && nest[0].row.Key != row.Key {
 			if err := moveTo(len(c.views), len(c.views)); err != nil {
@@ -125,7 +126,7 @@ func (c *checker) eachCurrent(visit func(store.LineRow, []span) error) error {
 			}
 		}
 		end := c.lines[row.Line].end
-		err := moveTo(parse[int](f[2]), end)
+		err := moveTo(spill.Parse[int](f[2]), end)
 		nest = append(nest, open{row: row, end: end})
 		return err
 	})

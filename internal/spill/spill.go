@@ -1,4 +1,5 @@
-package fsck
+// Package spill sorts more records than fit in memory.
+package spill
 
 import (
 	"bufio"
@@ -14,12 +15,12 @@ import (
 	"strings"
 )
 
-// sortBytes is how much a sorter holds in memory.
-var sortBytes = 12 << 20
+// MemoryBytes is how much a Sorter holds in memory. Only tests change it.
+var MemoryBytes = 12 << 20
 
-// sorter orders records by their fields, bytewise, and drops repeats. What does not
-// fit in memory goes to a temporary file, in sorted runs. It keeps its first error for each.
-type sorter struct {
+// Sorter orders records by their fields, bytewise, and drops repeats. What does not
+// fit in memory goes to a temporary file, in sorted runs. It keeps its first error for Each.
+type Sorter struct {
 	held []string
 	size int
 	file *os.File
@@ -27,32 +28,34 @@ type sorter struct {
 	err  error
 }
 
-// number is a field that sorts as n does, unless n is negative.
-func number[T ~int | ~int64](n T) string {
+// Number is a field that sorts as n does, unless n is negative.
+func Number[T ~int | ~int64](n T) string {
 	digits := strconv.FormatInt(int64(n), 36)
 	return string(rune('a'+len(digits))) + digits
 }
 
-func parse[T ~int | ~int64](field string) T {
+// Parse undoes Number.
+func Parse[T ~int | ~int64](field string) T {
 	n, _ := strconv.ParseInt(field[1:], 36, 64)
 	return T(n)
 }
 
-func (s *sorter) add(fields ...string) {
-	for i, field := range fields { // Only damage puts a NUL in a row.
+// Add adds a record.
+func (s *Sorter) Add(fields ...string) {
+	for i, field := range fields { // Only damage puts a NUL in a field.
 		fields[i] = strings.ReplaceAll(field, "\x00", "\x02")
 	}
 	record := strings.Join(fields, "\x00")
 	s.held = append(s.held, record)
-	if s.size += len(record) + 32; s.size > sortBytes {
+	if s.size += len(record) + 32; s.size > MemoryBytes {
 		s.spill()
 	}
 }
 
-func (s *sorter) spill() {
+func (s *Sorter) spill() {
 	defer func() { clear(s.held); s.held, s.size = s.held[:0], 0 }()
 	if s.file == nil && s.err == nil {
-		if s.file, s.err = os.CreateTemp("", "tarn-fsck-"); s.err == nil {
+		if s.file, s.err = os.CreateTemp("", "tarn-sort-"); s.err == nil {
 			_ = os.Remove(s.file.Name()) // Where that works, not even a kill leaves it behind.
 		}
 	}
@@ -72,9 +75,9 @@ func (s *sorter) spill() {
 	s.ends, s.err = append(s.ends, end), err
 }
 
-// each visits the records in order, and empties the sorter.
-func (s *sorter) each(ctx context.Context, visit func(fields []string) error) error {
-	defer s.close()
+// Each visits the records in order, and empties the Sorter.
+func (s *Sorter) Each(ctx context.Context, visit func(fields []string) error) error {
+	defer s.Close()
 	last := ""
 	emit := func(record string) error {
 		if record == last || ctx.Err() != nil {
@@ -85,7 +88,7 @@ func (s *sorter) each(ctx context.Context, visit func(fields []string) error) er
 	}
 	if s.file != nil || s.err != nil {
 		if s.spill(); s.err != nil {
-			return fmt.Errorf("a large check sorts in a temporary file, which TMPDIR places: %w", s.err)
+			return fmt.Errorf("a large job sorts in a temporary file, which TMPDIR places: %w", s.err)
 		}
 		return s.merge(emit)
 	}
@@ -98,7 +101,7 @@ func (s *sorter) each(ctx context.Context, visit func(fields []string) error) er
 	return nil
 }
 
-func (s *sorter) merge(emit func(string) error) error {
+func (s *Sorter) merge(emit func(string) error) error {
 	var open runs
 	start := int64(0)
 	for _, end := range s.ends { // Each starts with an empty record, which emit passes over.
@@ -119,12 +122,13 @@ func (s *sorter) merge(emit func(string) error) error {
 	return nil
 }
 
-func (s *sorter) close() {
+// Close empties the Sorter.
+func (s *Sorter) Close() {
 	if s.file != nil {
 		_ = s.file.Close()
 		_ = os.Remove(s.file.Name())
 	}
-	*s = sorter{}
+	*s = Sorter{}
 }
 
 type run struct {
