@@ -37,6 +37,11 @@ type CatalogInfo struct {
 	STSRole string `json:"sts-role,omitempty"`
 	// StorageDelete lets those delete files even in [CleanupByTarn].
 	StorageDelete bool `json:"storage-delete"`
+
+	// PurgeHoldMillis is how long a purged entry can still be undropped.
+	PurgeHoldMillis int64 `json:"purge-hold-ms,omitempty"`
+	// PurgeAfterMillis is the age at which a dropped entry is purged. 0 stands for never.
+	PurgeAfterMillis int64 `json:"purge-after-ms,omitempty"`
 }
 
 func (i *CatalogInfo) check() error {

@@ -42,6 +42,8 @@ var (
 	// ErrMergeConflict means that a merge, a cherry-pick or a revert has
 	// conflicts that no choice settles. Nothing was applied.
 	ErrMergeConflict = errors.New("merge conflict")
+	// ErrPurged means that the entry to undrop was purged, and that its hold has ended.
+	ErrPurged = errors.New("purged")
 
 	// ErrDisabled means that the catalog or its metalake is disabled. Nothing was applied.
 	ErrDisabled = errors.New("disabled")
@@ -92,6 +94,7 @@ var typedKinds = map[string]error{
 	"RefAlreadyExistsException": ErrAlreadyExists,
 	"StaleHeadException":        ErrStaleHead,
 	"ReadOnlyRefException":      ErrReadOnly,
+	"PurgedException":           ErrPurged,
 	"BelowHorizonException":     ErrBelowHorizon,
 	"MergeConflictException":    ErrMergeConflict,
 	"MetalakeDisabledException": ErrDisabled,

@@ -160,17 +160,18 @@ func decode(body io.Reader, reply any) error {
 }
 
 type page struct {
-	Namespaces  []Namespace  `json:"namespaces"`
-	Identifiers []Identifier `json:"identifiers"`
-	Refs        []Ref        `json:"refs"`
-	Events      []RefEvent   `json:"events"`
-	Commits     []Commit     `json:"commits"`
-	Changes     []Change     `json:"changes"`
-	Hits        []SearchHit  `json:"hits"`
-	Matches     []BulkMatch  `json:"matches"`
-	Scan        string       `json:"scan"`
-	Names       []string     `json:"names"`
-	Next        string       `json:"next-page-token"`
+	Namespaces  []Namespace    `json:"namespaces"`
+	Identifiers []Identifier   `json:"identifiers"`
+	Refs        []Ref          `json:"refs"`
+	Events      []RefEvent     `json:"events"`
+	Commits     []Commit       `json:"commits"`
+	Changes     []Change       `json:"changes"`
+	Hits        []SearchHit    `json:"hits"`
+	Matches     []BulkMatch    `json:"matches"`
+	Dropped     []DroppedEntry `json:"dropped"`
+	Scan        string         `json:"scan"`
+	Names       []string       `json:"names"`
+	Next        string         `json:"next-page-token"`
 }
 
 func list[T any](ctx context.Context, c *Client, r route, items func(*page) []T) iter.Seq2[T, error] {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -139,6 +140,7 @@ var guardedOperations = []guarded{
 	{"RemoveRule", "", "manage catalog", func(n *node) error { return ignoring(n.RemoveRule(n.ctx, "r"), ErrNoRule) }},
 	{"SetClientSetting", "", "manage catalog", func(n *node) error { return errOf(n.SetClientSetting(n.ctx, "gc", jsontext.Value(`1`))) }},
 	{"SetUncheckedPointers", "", "manage catalog", func(n *node) error { return n.SetUncheckedPointers(n.ctx, true) }},
+	{"SetRetention", "", "manage catalog", func(n *node) error { return n.SetRetention(n.ctx, new(time.Hour), nil) }},
 	{"SetStorage", "", "manage catalog", func(n *node) error { return n.SetStorage(n.ctx, StorageChange{Delete: new(true)}) }},
 	{"SetCleanup", "", "manage catalog", func(n *node) error { return n.SetCleanup(n.ctx, CleanupByTarn) }},
 	{"AlterCatalog", "", "manage catalog", func(n *node) error { return errOf(n.svc.AlterCatalog(n.ctx, n.name, comment)) }},
@@ -271,6 +273,7 @@ func TestNoOperationIsOverlooked(t *testing.T) {
 		"for whoever is admitted":         "At Branch Catalog Info Status Refs Ref Pin PinCounted Standing CheckHolds ClientSetting Metalake Label Labels NeedSomeGrant",
 		"filtered, in access_shown_test":  "Metalakes Catalogs Walk Search Matches Labelled Log RefLog Changes Writes Diff DiffByPath Describe",
 		"for an admin, in grants_test":    "Holders Holder CreateHolder DropHolder AssignRoles CreateMetalake Nodes Upgrade FinalizeUpgrade GrantsTo HolderNamed BulkRun MayAddCatalog CreateServicePrincipal RotateSecret RevokeSecret FirstAdmin MakeFirstAdmin KeyUsed",
+		"in dropped_access_test":          "Dropped Undrop Purge",
 		"touches nothing that is guarded": "Account Caller Begin Close Drain Ping Name Type Warehouse DefaultBranch Revision Once Signed Refusing CheckWritable CheckDefinition MayDelegate NoteWithheld",
 	} {
 		for name := range strings.FieldsSeq(names) {

@@ -63,6 +63,9 @@ func (s *Service) dropCatalog(ctx context.Context, tx *ledger.Tx, name Name, row
 		} else if body.Type == Filesets && row.Kind == BranchRef && !ref.Protected {
 			err = doomFilesets(ctx, tx, contents, body.Warehouse)
 		}
+		if err == nil && body.Type == Filesets && row.Kind == BranchRef && !ref.Protected {
+			err = doomHeldFilesets(ctx, tx, contents, body.Warehouse)
+		}
 		if err != nil {
 			return err
 		}

@@ -43,9 +43,11 @@ type droppedBody struct {
 	Kind    Kind           `json:"kind"`
 	Creator string         `json:"creator"`
 	Body    jsontext.Value `json:"body"`
+	// Within has the namespaces that held it, from the top down.
+	Within []ancestor `json:"within,omitempty"`
 
 	DropID    string      `json:"drop-id"`
-	DroppedMS int64       `json:"dropped-ms"`
+	DroppedMS int64       `json:"dropped-ms"` // the same for all that one commit drops
 	DroppedBy auth.Handle `json:"dropped-by"`
 	// Unregistered says that the table was handed to another catalog, so age is no reason to purge it.
 	Unregistered bool `json:"unregistered,omitzero"`
@@ -55,6 +57,12 @@ type droppedBody struct {
 	// Doomed says that a job has been given its files, so it is past restoring whatever a clock says.
 	Doomed  bool           `json:"doomed,omitzero"`
 	Unknown jsontext.Value `json:",embed"`
+}
+
+// ancestor is as much of a namespace as grants hang on.
+type ancestor struct {
+	ID      string `json:"id"`
+	Creator string `json:"creator"`
 }
 
 // purgeBody is the body of a mark.

@@ -45,7 +45,7 @@ func (c Catalog) retention(ctx context.Context) (Retention, error) {
 
 // SetRetention changes those parts of Status.Retention that are not nil.
 func (c Catalog) SetRetention(ctx context.Context, hold, purgeAfter *time.Duration) error {
-	if err := firstError(c.need(ctx, auth.Manage), CheckRetention(hold, purgeAfter)); err != nil {
+	if err := firstError(c.need(ctx, auth.Manage), checkRetention(hold, purgeAfter)); err != nil {
 		return err
 	}
 	_, err := writeRefs(ctx, c, "", func(tx *ledger.Tx) (none struct{}, err error) {
@@ -71,8 +71,8 @@ func (c Catalog) SetRetention(ctx context.Context, hold, purgeAfter *time.Durati
 	return err
 }
 
-// CheckRetention says why SetRetention would refuse the times.
-func CheckRetention(times ...*time.Duration) error {
+// checkRetention passes a nil time.
+func checkRetention(times ...*time.Duration) error {
 	for _, d := range times {
 		if d != nil && *d != 0 && (*d < time.Second || *d > MaxRetention) {
 			return refuse(ErrInvalid, "Invalid time %s: a hold, or an age for purging, is 0, or from a second to %d days", *d, MaxRetention/(24*time.Hour))

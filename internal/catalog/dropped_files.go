@@ -134,3 +134,16 @@ func isMissing(ctx context.Context, area *warehouse.Area, location string) bool 
 	path, err := area.Resolve(location)
 	return err == nil && errors.Is(path.Exists(ctx), fs.ErrNotExist)
 }
+
+// doomHeldFilesets is for the drop of a catalog, after which nothing could undrop them or end their holds.
+func doomHeldFilesets(ctx context.Context, tx *ledger.Tx, contents ledger.Snapshot, home string) error {
+	for r, err := range records(ctx, contents) {
+		if subject, job := r.job(home); err == nil && job.Fileset && r.Purged && !r.Doomed {
+			err = tx.AddJob(subject, job)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -78,12 +78,24 @@ func (b *Branch) recordDrops(ctx context.Context, tx *ledger.Tx, keys []store.Ke
 	if maps.DeleteFunc(gone, func(id string, _ store.Row) bool { return staged[id] }); len(gone) == 0 {
 		return nil
 	}
-	if source != nil {
-		if err := carryRecords(ctx, tx, *source, gone); err != nil {
+	fresh, now := make(map[string]record, len(gone)), time.Now()
+	for id, row := range gone {
+		r, err := newRecord(ctx, row, now, func(ctx context.Context, key store.Key) (*ledger.Entry, error) {
+			if row, had := before[key]; had {
+				return &ledger.Entry{Row: row}, nil
+			}
+			return tx.Reader().Get(ctx, key)
+		})
+		if fresh[id] = r; err != nil {
 			return err
 		}
 	}
-	return b.putRecords(ctx, tx, gone, versions)
+	if source != nil {
+		if err := carryRecords(ctx, tx, *source, fresh); err != nil {
+			return err
+		}
+	}
+	return b.putRecords(ctx, tx, fresh, versions)
 }
 
 func removeRecords(ctx context.Context, tx *ledger.Tx, keys []store.Key) error {
@@ -112,10 +124,10 @@ func removeRecords(ctx context.Context, tx *ledger.Tx, keys []store.Key) error {
 	return nil
 }
 
-// carryRecords copies the records that source has of the entries in gone, and takes those out of it.
-func carryRecords(ctx context.Context, tx *ledger.Tx, source ledger.Snapshot, gone map[string]store.Row) error {
-	keys := make([]store.Key, 0, len(gone))
-	for id := range gone {
+// carryRecords copies the records that source has in place of fresh ones, and takes those out of the map.
+func carryRecords(ctx context.Context, tx *ledger.Tx, source ledger.Snapshot, fresh map[string]record) error {
+	keys := make([]store.Key, 0, len(fresh))
+	for id := range fresh {
 		keys = append(keys, droppedKey(id))
 	}
 	rows, err := source.GetMany(ctx, keys)
@@ -127,17 +139,18 @@ func carryRecords(ctx context.Context, tx *ledger.Tx, source ledger.Snapshot, go
 		if err != nil {
 			return err
 		}
+		r.Within = fresh[r.id].Within // The source's namespaces may be twins of ours, with other grants.
 		versions, err := r.versions(ctx, source)
 		if err = firstError(err, r.putWith(tx, versions)); err != nil {
 			return err
 		}
-		delete(gone, r.id)
+		delete(fresh, r.id)
 	}
 	return nil
 }
 
 // putRecords writes new records. It purges those that the commit's details ask it to.
-func (b *Branch) putRecords(ctx context.Context, tx *ledger.Tx, gone map[string]store.Row, versions map[string][]store.Row) (err error) {
+func (b *Branch) putRecords(ctx context.Context, tx *ledger.Tx, fresh map[string]record, versions map[string][]store.Row) (err error) {
 	var details commitDetails
 	if raw := tx.Header().Details; raw != nil {
 		err = json.Unmarshal(raw, &details)
@@ -149,8 +162,8 @@ func (b *Branch) putRecords(ctx context.Context, tx *ledger.Tx, gone map[string]
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Sorted(maps.Keys(gone)) {
-		r := newRecord(ctx, gone[id])
+	for _, id := range slices.Sorted(maps.Keys(fresh)) {
+		r := fresh[id]
 		if _, r.Purged = slices.BinarySearch(details.Purged, id); r.Purged {
 			r.HeldUntilMS = r.DroppedMS + keep.Hold.Milliseconds()
 			err = b.purgeAtDrop(tx, &r, keep.Hold)
@@ -162,15 +175,20 @@ func (b *Branch) putRecords(ctx context.Context, tx *ledger.Tx, gone map[string]
 	return nil
 }
 
-func newRecord(ctx context.Context, row store.Row) record {
-	body := jsontext.Value(row.Body)
-	if !body.IsValid() {
-		body = jsontext.Value("null")
-	}
-	return record{row.ID, droppedBody{
-		Path: pathOf(row.Key), Kind: row.Kind, Creator: row.Creator, Body: body,
-		DropID: newID(), DroppedMS: time.Now().UnixMilli(), DroppedBy: actor(ctx).Handle,
+// newRecord finds the entry's namespaces with get, which should record no check: their properties are nothing to a drop.
+func newRecord(ctx context.Context, row store.Row, now time.Time, get getter) (record, error) {
+	r := record{row.ID, droppedBody{
+		Path: pathOf(row.Key), Kind: row.Kind, Creator: row.Creator, Body: row.Body,
+		DropID: newID(), DroppedMS: now.UnixMilli(), DroppedBy: actor(ctx).Handle,
 	}}
+	if !r.Body.IsValid() {
+		r.Body = jsontext.Value("null")
+	}
+	chain, err := above(ctx, get, row.Key)
+	for _, namespace := range chain {
+		r.Within = append(r.Within, ancestor{namespace.ID, namespace.Creator})
+	}
+	return r, err
 }
 
 func (r record) putWith(tx *ledger.Tx, versions []store.Row) error {

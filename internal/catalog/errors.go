@@ -45,6 +45,7 @@ const (
 	ErrNoRule       Refusal = "no-rule"
 	ErrNoRun        Refusal = "no-run" // of a bulk change
 	ErrRule         Refusal = "rule"   // one has refused the write
+	ErrPurged       Refusal = "purged" // and so it cannot be undropped
 	ErrInUse        Refusal = "in-use"
 	ErrForbidden    Refusal = "forbidden" // for want of a privilege
 	ErrNoPrincipal  Refusal = "no-principal"

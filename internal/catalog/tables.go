@@ -99,8 +99,8 @@ func (b *Branch) UnregisterTable(ctx context.Context, path Path) (Metadata, erro
 			return version{}, err
 		}
 		tx.Delete(last.row.Key)
-		r := newRecord(ctx, last.row)
+		r, err := newRecord(ctx, last.row, time.Now(), tx.Reader().Get)
 		r.Unregistered = true
-		return last.version, r.put(tx)
+		return last.version, firstError(err, r.put(tx))
 	})
 }

@@ -121,7 +121,7 @@ func newAssetGroup(g *globals, k kind, short string, storage func(create *cobra.
 		g.addAuthorFlag(cmd)
 		group.AddCommand(cmd)
 	}
-	return group
+	return g.addDropped(group)
 }
 
 func newTopicCommand(g *globals) *cobra.Command {

@@ -10,12 +10,13 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
-const oneSetting = "give either --cleanup, or --unchecked-pointers, or storage settings, or properties and --comment"
+const oneSetting = "give either --cleanup, or --unchecked-pointers, or storage settings, or purge settings, or properties and --comment"
 
 func newSetCatalogCommand(g *globals) *cobra.Command {
 	var cleanup, pointers string
 	var about aboutFlags
 	var storage storageFlags
+	var retention retentionFlags
 	set := &cobra.Command{
 		Use:     "set [CATALOG] [KEY=VALUE]...",
 		Short:   "Change a catalog's properties and comment, or one of its settings",
@@ -26,10 +27,12 @@ func newSetCatalogCommand(g *globals) *cobra.Command {
 				return err
 			}
 			switch {
-			case !storage.given():
+			case !storage.given() && !retention.given():
 				err = setCatalog(ctx, s, client.CleanupMode(cleanup), pointers, edit)
-			case cleanup != "" || pointers != "" || edit.Comment != nil || len(edit.Set) > 0:
+			case cleanup != "" || pointers != "" || edit.Comment != nil || len(edit.Set) > 0 || storage.given() && retention.given():
 				err = usagef(oneSetting)
+			case retention.given():
+				err = retention.apply(ctx, s)
 			default:
 				err = storage.apply(ctx, s)
 			}
@@ -41,6 +44,7 @@ func newSetCatalogCommand(g *globals) *cobra.Command {
 	}
 	about.add(set)
 	storage.add(set)
+	retention.add(set)
 	set.Flags().StringVar(&cleanup, "cleanup", "", "say `WHO` may delete old files: tarn, or engines, which ends all going back to earlier commits")
 	set.Flags().StringVar(&pointers, "unchecked-pointers", "", "say `WHETHER` Nessie's clients may store locations that fail Tarn's checks: accept or refuse")
 	_ = set.RegisterFlagCompletionFunc("cleanup", cobra.FixedCompletions([]string{"engines", "tarn"}, cobra.ShellCompDirectiveNoFileComp))
@@ -77,7 +81,7 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 		{"Clean-up:", string(info.Cleanup)},
 		{"Horizon:", cmp.Or(short(info.Horizon), "none")},
 		{"Unchecked pointers:", pointers},
-	}, storageRows(info)...), info.About, info.Times)
+	}, append(retentionRows(info), storageRows(info)...)...), info.About, info.Times)
 	return nil
 }
 

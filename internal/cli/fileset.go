@@ -126,10 +126,10 @@ func fateOfFileset(ctx context.Context, s *session, id client.Identifier) (strin
 		return "; its files were kept", err
 	}
 	info, err := s.client.LoadCatalog(ctx)
-	if err != nil || info.Cleanup == client.CleanupByTarn {
-		return "; its files were kept, since other branches and tags may need them", err
+	if err != nil {
+		return "", err
 	}
-	return "; the server deletes its files", nil
+	return "; " + fateOfPurged(info), nil
 }
 
 // fateOfFiles ends the sentence that tells of a drop of many entries in a catalog.

@@ -63,7 +63,7 @@ func newNamespaceCommand(g *globals) *cobra.Command {
 		cmd.Args, cmd.ValidArgsFunction = arguments, g.completeNamespace
 		group.AddCommand(cmd)
 	}
-	return group
+	return g.addDropped(group)
 }
 
 // onNamespace makes the RunE of a command whose first argument is a namespace.
@@ -188,7 +188,11 @@ func dropNamespaceTree(ctx context.Context, s *session, ns client.Namespace) err
 	if err := s.client.DropNamespaceTree(ctx, ns); err != nil {
 		return s.explainNamespace(ctx, ns, err)
 	}
-	return s.result(namespaceJSON(ns), "Dropped namespace %s and all in it%s", display(ns), fateOfFiles(info))
+	files := fateOfFiles(info)
+	if info.Type == client.CatalogFileset && info.PurgeHoldMillis > 0 {
+		files = "; the files of managed filesets stay until the catalog's hold has ended"
+	}
+	return s.result(namespaceJSON(ns), "Dropped namespace %s and all in it%s", display(ns), files)
 }
 
 func parseProperties(args []string) (map[string]string, error) {

@@ -32,7 +32,7 @@ func newTableCommand(g *globals) *cobra.Command {
 		newDropTableCommand(g),
 		newRegisterTableCommand(g),
 	)
-	return group
+	return g.addDropped(group)
 }
 
 func newDropTableCommand(g *globals) *cobra.Command {
@@ -44,8 +44,8 @@ func newDropTableCommand(g *globals) *cobra.Command {
 		var last string
 		if purge {
 			drop, files = s.client.PurgeTable, "the server deletes its files"
-			if info, err := s.client.LoadCatalog(ctx); err == nil && info.Cleanup == client.CleanupByTarn { // Other catalogs have no modes.
-				files = "its files were kept, since other branches and tags may need them"
+			if info, err := s.client.LoadCatalog(ctx); err == nil { // Other catalogs have no modes.
+				files = fateOfPurged(info)
 			}
 		} else if table, err := s.client.LoadTable(ctx, id); err == nil { // One that cannot be loaded can still be dropped.
 			last = table.MetadataLocation()
@@ -66,7 +66,7 @@ func newRegisterTableCommand(g *globals) *cobra.Command {
 	var overwrite bool
 	cmd := &cobra.Command{
 		Use:     "register TABLE METADATA_FILE",
-		Short:   "Add a table whose files exist, such as one that was dropped",
+		Short:   "Add a table whose files exist, such as one from another catalog",
 		Example: "  tarn table register sales.orders file:///lake/orders/metadata/00007-1f0c.metadata.json",
 		Args:    arguments,
 		RunE: g.run(func(ctx context.Context, s *session, args []string) error {

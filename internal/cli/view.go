@@ -30,7 +30,7 @@ func newViewCommand(g *globals) *cobra.Command {
 		newRenameCommand(g, viewKind),
 		g.onEntry(viewKind, &cobra.Command{Use: "drop VIEW", Short: "Drop a view", SuggestFor: dropSynonyms}, dropView),
 	)
-	return group
+	return g.addDropped(group)
 }
 
 func dropView(ctx context.Context, s *session, id client.Identifier) error {

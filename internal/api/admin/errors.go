@@ -23,6 +23,7 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrStaleHead:    {Code: http.StatusConflict, Type: "StaleHeadException"},
 	catalog.ErrConflict:     {Code: http.StatusConflict, Type: "CommitFailedException"},
 	catalog.ErrBelowHorizon: {Code: http.StatusGone, Type: "BelowHorizonException"},
+	catalog.ErrPurged:       {Code: http.StatusGone, Type: "PurgedException"},
 	catalog.ErrKeyReused:    {Code: http.StatusUnprocessableEntity, Type: "IdempotencyKeyReusedException"},
 	catalog.ErrSnapshotHeld: {Code: http.StatusUnprocessableEntity, Type: "UnprocessableEntityException"},
 	catalog.ErrUnsupported:  {Code: http.StatusBadRequest, Type: "UnsupportedOperationException"},

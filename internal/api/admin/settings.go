@@ -19,7 +19,12 @@ func getCatalog(q *request) error {
 		StorageAccess     catalog.StorageAccess `json:"storage-access"`
 		STSRole           string                `json:"sts-role,omitzero"`
 		StorageDelete     bool                  `json:"storage-delete"`
-	}{catalogOf(info), s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers, s.Storage.Access, s.Storage.Role, s.Storage.Delete})
+		PurgeHoldMS       int64                 `json:"purge-hold-ms,omitzero"`
+		PurgeAfterMS      int64                 `json:"purge-after-ms,omitzero"`
+	}{
+		catalogOf(info), s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers, s.Storage.Access, s.Storage.Role, s.Storage.Delete,
+		s.Retention.Hold.Milliseconds(), s.Retention.PurgeAfter.Milliseconds(),
+	})
 }
 
 func unlessEmpty(commit string) string {

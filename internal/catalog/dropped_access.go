@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tarncatalog/tarn/internal/auth"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/warehouse"
+)
+
+// A dropped entry inherits from the namespaces that held it, by id, with their grants as they are now.
+// By name, whoever made a namespace again would own all that had been dropped from the old one.
+
+// droppedRights returns the caller's rights on the entry of one of the snapshot's records.
+func (j *judge) droppedRights(ctx context.Context, r record) (auth.Rights, error) {
+	a := j.c.access
+	if j.c.mayAll(auth.Manage) {
+		return auth.All, nil
+	}
+	main, err := j.defaultBranch(ctx)
+	if err != nil {
+		return 0, err
+	}
+	// As for a live entry, the default branch has the say, whatever another ref calls it.
+	within, limit := r.Within, auth.All
+	if onMain, err := main.Get(ctx, droppedKey(r.id)); err != nil {
+		return 0, err
+	} else if onMain != nil {
+		theirs, err := recordOf(onMain.Row)
+		if err != nil {
+			return 0, err
+		}
+		within = theirs.Within
+	} else if limit, err = j.rights(ctx, r.row(), auth.Manage); err != nil {
+		return 0, err
+	}
+	own, err := a.own(ctx, r.row())
+	var inherited auth.Rights
+	for i := 0; i < len(within) && err == nil; i++ {
+		var some auth.Rights
+		some, err = a.own(ctx, store.Row{Kind: Namespace, ID: within[i].ID, Creator: within[i].Creator})
+		inherited |= some.Inherited()
+	}
+	return a.whole.Inherited() | own | inherited&limit, err
+}
+
+func (j *judge) maySeeDropped(ctx context.Context, r record) (bool, error) {
+	if j.c.mayAll(toName(r.Kind)) {
+		return true, nil
+	}
+	rights, err := j.droppedRights(ctx, r)
+	return rights.Has(toName(r.Kind)), err
+}
+
+func (j *judge) needOnDropped(ctx context.Context, r record, privileges ...auth.Privilege) error {
+	rights, err := j.droppedRights(ctx, r)
+	for _, p := range privileges {
+		if err == nil && !rights.Has(p) {
+			return j.c.lacksAt(ctx, p, "dropped "+r.Kind, r.Path)
+		}
+	}
+	return err
+}
+
+// checkReturn judges an undrop to key. Into other namespaces than it left, that is a move, and takes what one does.
+func (j *judge) checkReturn(ctx context.Context, r record, key store.Key) error {
+	if j.c.mayAll(auth.Manage) {
+		return nil
+	}
+	chain, err := above(ctx, j.at.Get, key)
+	if err != nil {
+		return err
+	}
+	wanted := []auth.Privilege{auth.Drop}
+	if !slices.EqualFunc(chain, r.Within, func(now store.Row, then ancestor) bool { return now.ID == then.ID }) {
+		wanted = append(wanted, auth.Write)
+		if gains, err := j.managesInside(ctx, key, nil); err != nil {
+			return err
+		} else if gains {
+			wanted = append(wanted, auth.Manage)
+		}
+	}
+	return j.needOnDropped(ctx, r, wanted...)
+}
+
+// checkDirs keeps an undrop from giving access to the files of whatever has come to be in the entry's directories.
+func (j *judge) checkDirs(ctx context.Context, r record) error {
+	dirs := dirsOf(r.row())
+	if j.c.mayAll(auth.Manage) || len(dirs) == 0 {
+		return nil
+	}
+	homes, err := j.c.svc.ledger.TermHolders(ctx, j.c.control, []string{idTerm(r.id)})
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		if may, err := j.mayHaveBack(ctx, r, append(homes, r.Path.key()), dir); err != nil {
+			return err
+		} else if !may {
+			return j.c.svc.deny(ctx, "%s may not undrop %s %s: its location overlaps that of something that they do not manage",
+				j.c.access.id.Name, r.Kind, r.Path)
+		}
+	}
+	return nil
+}
+
+// mayHaveBack is mayShare without the claims that the entry itself made at homes.
+func (j *judge) mayHaveBack(ctx context.Context, r record, homes []store.Key, dir string) (bool, error) {
+	claimants, err := j.c.svc.ledger.Claimants(ctx, dir)
+	if err != nil {
+		return false, err
+	}
+	// Whatever claims all around the directory does not own what is in it.
+	wide, err := j.c.svc.ledger.Claimants(ctx, warehouse.Join(parentDir(dir[:len(dir)-1]), newID(), ""))
+	if err != nil {
+		return false, err
+	}
+	var others []store.Claimant
+	for _, c := range claimants {
+		ours, may := c.Owner == j.c.control, true
+		switch {
+		case slices.Contains(wide, c), ours && c.Key == droppedKey(r.id):
+		case ours && c.Key.Parent == droppedParent:
+			may, err = j.mayWriteDropped(ctx, c.Key)
+		case ours && slices.Contains(homes, c.Key):
+			var rows []store.Row
+			rows, err = j.rowsWithFiles(ctx, c.Key, dir)
+			if slices.ContainsFunc(rows, func(row store.Row) bool { return row.ID != r.id }) {
+				others = append(others, c)
+			}
+		default:
+			others = append(others, c)
+		}
+		if err != nil || !may {
+			return false, err
+		}
+	}
+	return j.mayShare(ctx, others, dir)
+}
+
+func (j *judge) mayWriteDropped(ctx context.Context, key store.Key) (bool, error) {
+	entry, err := j.at.Get(ctx, key)
+	if entry == nil {
+		return true, err
+	}
+	r, err := recordOf(entry.Row)
+	if err != nil {
+		return false, err
+	}
+	rights, err := j.droppedRights(ctx, r)
+	return rights.Has(auth.Write), err
+}

@@ -1,0 +1,79 @@
+package catalog
+
+import "testing"
+
+func TestUndropAndPurgeTakeTheirPrivileges(t *testing.T) {
+	admin, _ := twoNodes(t)
+	must(t, admin.do("mkdir b; create ns.t; create ns.secret"))
+	admin.grant("reader", "read ns.t; create ns")
+	admin.grant("dropper", "drop ns.t")
+	admin.grant("both", "drop ns.t; create ns; create b")
+	admin.grant("mover", "drop,write ns.t; manage b")
+	admin.grant("outsider", "manage b")
+	must(t, admin.do("drop ns.t; drop ns.secret"))
+
+	admin.as("dropper").wantDropped(Table, "ns.t")
+	admin.as("outsider").wantDropped(Table, "")
+	wantErr(t, admin.as("outsider").undrop(Table, nsT, "b", "t"), ErrNoEntry)
+	wantErr(t, admin.as("outsider").purgeDropped(nsT), ErrNoEntry)
+	wantErr(t, admin.as("reader").undrop(Table, nsT), ErrForbidden)
+	wantErr(t, admin.as("reader").purgeDropped(nsT), ErrForbidden)
+	wantErr(t, admin.as("dropper").undrop(Table, nsT), ErrForbidden)
+	wantErr(t, admin.as("both").undrop(Table, nsT, "b", "t"), ErrForbidden)
+	wantErr(t, admin.as("mover").undrop(Table, nsT, "b", "t"), ErrForbidden) // They would come to manage it.
+
+	must(t, admin.as("both").undrop(Table, nsT, "ns", "u"))
+	must(t, admin.reads("reader", "ns.u"))
+	wantErr(t, admin.reads("both", "ns.u"), ErrForbidden)
+	must(t, firstError(admin.do("drop ns.u"), admin.as("dropper").purgeDropped(pathFrom("ns.u"))))
+}
+
+func TestRightsOnADroppedEntryComeFromItsOwnNamespaces(t *testing.T) {
+	admin, _ := twoNodes(t)
+	must(t, admin.do("mkdir b; create b.t"))
+	admin.grant("old", "manage b; create catalog")
+	admin.grant("squatter", "create catalog")
+	must(t, admin.DropNamespaceTree(admin.ctx, Path{"b"}))
+	must(t, admin.as("squatter").do("mkdir b"))
+	wantErr(t, admin.as("squatter").undrop(Table, bT), ErrForbidden)
+	wantErr(t, admin.as("squatter").purgeDropped(bT), ErrForbidden)
+
+	must(t, errOf(admin.as("old").Undrop(admin.as("old").ctx, Namespace, Path{"b"}, UndropOptions{ID: admin.dropped(Namespace)[0].ID, As: Path{"c"}})))
+	must(t, admin.reads("old", "c.t"))
+	wantErr(t, admin.reads("squatter", "c.t"), ErrForbidden)
+
+	must(t, admin.do("drop c.t"))
+	admin.revoke(principal("old"), "manage c")
+	wantErr(t, admin.as("old").purgeDropped(pathFrom("c.t")), ErrForbidden)
+}
+
+func TestABranchIsNoWayAroundGrantsOnADroppedEntry(t *testing.T) {
+	admin, _ := twoNodes(t)
+	must(t, admin.do("mkdir b; create ns.t; create ns.u; drop ns.u"))
+	dev := admin.branch("dev")
+	admin = admin.on("main")
+	admin.grant("ana", "manage ns; write @dev")
+	must(t, firstError(dev.do("drop ns.t"), admin.do("rename ns.t b.t")))
+	dev.as("ana").wantDropped(Table, "ns.u")
+	must(t, admin.do("drop b.t"))
+	dev.as("ana").wantDropped(Table, "ns.u")
+
+	admin.revoke(role("everyone"), "write @main")
+	wantErr(t, dev.as("ana").purgeDropped(pathFrom("ns.u")), ErrForbidden)
+}
+
+func TestUndropIsNoWayToANewcomersFiles(t *testing.T) {
+	admin, _ := twoNodes(t)
+	admin.grant("ana", "create ns")
+	must(t, admin.as("ana").do("create ns.t"))
+	table, _ := admin.load(nsT)
+	must(t, admin.as("ana").do("rename ns.t ns.u; drop ns.u"))
+	must(t, firstError(admin.as("ana").undrop(Table, pathFrom("ns.u"), "ns", "t"), admin.as("ana").do("drop ns.t")))
+
+	for _, name := range []string{"t", "another"} {
+		must(t, errOf(admin.CreateTable(admin.ctx, ns.Child(name), TableDefinition{Schema: schema, Location: table.Location()})))
+		wantErr(t, admin.as("ana").undrop(Table, nsT, "ns", "mine"), ErrForbidden)
+		must(t, admin.DropTable(admin.ctx, ns.Child(name), false))
+		wantErr(t, admin.as("ana").undrop(Table, nsT, "ns", "mine"), ErrForbidden)
+	}
+}
