@@ -20,6 +20,8 @@ type Commit struct {
 	// ChangeCount is how many entries it changed. Changes may hold only the first of them.
 	ChangeCount int      `json:"change-count"`
 	Changes     []Change `json:"changes"`
+	// Pruned says that the commit is below the catalog's horizon, and that what it changed is no longer known.
+	Pruned bool `json:"pruned,omitempty"`
 }
 
 // Change is what became of one namespace, table, view or [Asset].

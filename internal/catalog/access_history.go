@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -132,7 +133,7 @@ func (c Catalog) withhold(ctx context.Context, commits []Commit) error {
 		if commit.principal == c.access.id.Handle {
 			continue
 		}
-		if may, err := c.maySeeCommit(ctx, commit); err != nil {
+		if may, err := c.maySeeCommit(ctx, commit); err != nil && !errors.Is(err, ErrBelowHorizon) { // Nothing says what a pruned commit speaks of.
 			return err
 		} else if !may {
 			commits[i].Author, commits[i].Principal, commits[i].Message, commits[i].Client = withheld, withheld, withheld, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -13,11 +14,14 @@ type Written struct {
 	Entry *Entry
 }
 
-// Writes returns what a commit from Log wrote, in order of path.
+// Writes returns what a commit from Log wrote, in order of path. If that has been pruned it returns
+// ErrBelowHorizon and, to a caller who may read everything, the writes that later commits still hold.
 func (c Catalog) Writes(ctx context.Context, commit Commit) (writes []Written, err error) {
 	rows, err := c.svc.ledger.Rows(ctx, commit.point)
 	if err == nil {
 		rows, err = c.shownWrites(ctx, commit, rows)
+	} else if !c.mayAll(auth.Read) {
+		rows = nil
 	}
 	for _, row := range rows {
 		switch {

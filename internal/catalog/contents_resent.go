@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -54,7 +55,9 @@ func (c *committer) firstHeld(ctx context.Context, key store.Key, location strin
 		if entry == nil && err == nil {
 			entry, err = snapshot.Last(ctx, key)
 		}
-		if err != nil || entry == nil || entry.Seq <= floor {
+		if errors.Is(err, ErrBelowHorizon) { // A file that only a pruned commit had is needed no more.
+			return held, nil
+		} else if err != nil || entry == nil || entry.Seq <= floor {
 			return held, err
 		}
 		if entry.Kind == Table || entry.Kind == View {

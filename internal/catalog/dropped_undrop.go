@@ -123,7 +123,7 @@ func (u undropper) checkAbsent(ctx context.Context, r record) error {
 	table := uuidOf(new(r.row()))
 	if err == nil && table != "" {
 		var twins map[store.LineID][]store.Key
-		twins, _, err = u.svc.claimants(ctx, []string{twinClaim(table)})
+		twins, err = u.svc.claimants(ctx, []string{twinClaim(table)})
 		keys = append(keys, twins[u.control]...)
 	}
 	if err != nil {

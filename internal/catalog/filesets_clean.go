@@ -51,11 +51,11 @@ func (s *Service) emptyDirs(ctx context.Context, area *warehouse.Area, c cleanup
 
 func (s *Service) checkUnshared(ctx context.Context, dir string) error {
 	// A table that was dropped without a purge keeps its files, so any table's claim counts, however old.
-	all, _, err := s.claimants(ctx, []string{dir})
+	all, err := s.claimants(ctx, []string{dir})
 	if err != nil {
 		return err
 	}
-	filesets, _, err := s.claimants(ctx, []string{filesetClaim(dir)})
+	filesets, err := s.claimants(ctx, []string{filesetClaim(dir)})
 	if err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ type Difference struct {
 // Path is the entry's last path.
 func (d Difference) Path() Path { return cmp.Or(d.After, d.Before).Path }
 
-// Changes returns what a commit from Log changed.
+// Changes returns what a commit from Log changed, or ErrBelowHorizon if that has been pruned.
 func (c Catalog) Changes(ctx context.Context, commit Commit) ([]Difference, error) {
 	return c.diff(ctx, commit.parent, commit.point)
 }

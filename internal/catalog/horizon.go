@@ -26,6 +26,8 @@ var horizonKey = store.Key{Parent: "settings", Name: "horizon"}
 type horizonBody struct {
 	// At is when it was drawn. A hold that had ended by then protects nothing.
 	At time.Time `json:"at"`
+	// Before is the time from which it retains each state that a ref has had.
+	Before time.Time `json:"before"`
 	// Every line above NewestLine is retained whole. Any other only if it has a floor, and from there on.
 	NewestLine store.LineID `json:"newest-line"`
 	Floors     []lineFloor  `json:"floors"` // in order of line

@@ -60,6 +60,9 @@ func (c Catalog) drawHorizon(ctx context.Context, control ledger.Snapshot, befor
 	if h.At.Before(old.At) {
 		h.At = old.At
 	}
+	if h.Before = before.UTC(); h.Before.Before(old.Before) {
+		h.Before = old.Before
+	}
 	for id := range lines {
 		h.NewestLine = max(h.NewestLine, id)
 	}

@@ -41,10 +41,7 @@ func (j janitor) lead(ctx context.Context, lease store.LeaseID) {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(func() {
-		every(ctx, choreInterval, func() {
-			// Twice the lifetime leaves room for clocks that differ.
-			j.report(ctx, "could not prune idempotency keys", j.svc.ledger.PruneReceipts(ctx, time.Now().Add(-2*KeyLifetime)))
-		})
+		every(ctx, choreInterval, func() { j.forget(ctx, time.Now()) })
 	})
 	chores.Go(func() {
 		every(ctx, tendInterval, func() { j.report(ctx, "could not purge dropped entries", j.svc.tendDropped(ctx, time.Now())) })

@@ -74,6 +74,9 @@ func (b *Branch) Merge(ctx context.Context, source Revision, opts MergeOptions) 
 		if err != nil {
 			return err
 		}
+		if err := b.checkBases(ctx, bases, theirs); err != nil {
+			return err
+		}
 		c.result.Source, c.result.Base = commitID(theirs), commitID(bases[0])
 		c.tx.Header().Merged = theirs
 		if err := c.apply(ctx, bases, theirs); err != nil {

@@ -147,7 +147,7 @@ func (b *Branch) findTwin(ctx context.Context, tx *ledger.Tx, uuid string) (Path
 	if uuid == "" { // Format version 1 needs none.
 		return nil, nil
 	}
-	keys, _, err := b.svc.claimants(ctx, []string{twinClaim(uuid)})
+	keys, err := b.svc.claimants(ctx, []string{twinClaim(uuid)})
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tarncatalog/tarn/internal/lock"
+	"github.com/tarncatalog/tarn/internal/store"
 )
 
 // maxPaused bounds the commits that show which entries are busy, and the keys in the lease on them.
@@ -21,11 +23,7 @@ func (c Catalog) pauseWriters(ctx context.Context) (resume func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	since, _, err := l.Back(ctx, head, maxPaused)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := l.Written(ctx, since, head)
+	keys, err := c.writtenLately(ctx, head)
 	if err != nil || len(keys) == 0 {
 		return func() {}, err
 	}
@@ -34,4 +32,17 @@ func (c Catalog) pauseWriters(ctx context.Context) (resume func(), err error) {
 		return nil, err
 	}
 	return lease.Release, nil
+}
+
+// writtenLately returns what the commits up to head have written, looking less far back where they have been pruned.
+func (c Catalog) writtenLately(ctx context.Context, head store.Point) ([]store.Key, error) {
+	for back := int64(maxPaused); ; back /= 2 {
+		since, _, err := c.svc.ledger.Back(ctx, head, back)
+		if err != nil {
+			return nil, err
+		}
+		if keys, err := c.svc.ledger.Written(ctx, since, head); back == 0 || !errors.Is(err, ErrBelowHorizon) {
+			return keys, err
+		}
+	}
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -17,25 +18,24 @@ var errBranchedNeighbour = errors.New("a catalog with branches or tags has had a
 // errNewerNeighbour reports an entry whose files this release cannot list.
 var errNewerNeighbour = errors.New("an entry of a kind that only a newer release knows may share them")
 
-// claimants returns the keys that have claimed anything that overlaps claims, by catalog, and counts them.
-func (s *Service) claimants(ctx context.Context, claims []string) (keys map[store.LineID][]store.Key, count int, err error) {
+// claimants returns the keys that have claimed anything that overlaps claims, by catalog.
+func (s *Service) claimants(ctx context.Context, claims []string) (keys map[store.LineID][]store.Key, err error) {
 	keys = map[store.LineID][]store.Key{}
 	for _, claim := range claims {
 		found, err := s.ledger.Claimants(ctx, claim)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		for _, c := range found {
 			keys[c.Owner] = append(keys[c.Owner], c.Key)
 		}
-		count += len(found)
 	}
-	return keys, count, nil
+	return keys, nil
 }
 
 // claimingRows returns what is live, by catalog, at each key that has claimed anything that overlaps claims.
 func (s *Service) claimingRows(ctx context.Context, claims []string) (map[store.LineID]map[store.Key]store.Row, error) {
-	keys, count, err := s.claimants(ctx, claims)
+	keys, err := s.claimants(ctx, claims)
 	for err == nil {
 		found := map[store.LineID]map[store.Key]store.Row{}
 		for control, keys := range keys {
@@ -44,8 +44,8 @@ func (s *Service) claimingRows(ctx context.Context, claims []string) (map[store.
 			}
 		}
 		// An entry that was renamed meanwhile was not at its old key, and has claimed a new one.
-		before := count
-		if keys, count, err = s.claimants(ctx, claims); err == nil && count == before {
+		before := keys
+		if keys, err = s.claimants(ctx, claims); err == nil && maps.EqualFunc(keys, before, slices.Equal) {
 			return found, nil
 		}
 	}

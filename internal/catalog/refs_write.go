@@ -45,7 +45,7 @@ func (c Catalog) RestoreRef(ctx context.Context, name string) (RefChange, error)
 		case err != nil:
 			return store.Row{}, store.Point{}, err
 		case entry == nil:
-			return store.Row{}, store.Point{}, refuse(ErrNoRef, "No ref named %s has been deleted", name)
+			return store.Row{}, store.Point{}, refuse(ErrNoRef, "No ref named %s has been deleted, or not since the catalog's horizon", name)
 		case !knownRef(entry.Kind):
 			return store.Row{}, store.Point{}, unknownKind(entry.Row)
 		}

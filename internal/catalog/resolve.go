@@ -18,6 +18,8 @@ type Branch struct {
 	ref    *store.Row
 	line   store.LineID
 	pinned *store.Point // nil at the head of a branch
+	// past says that pinned is no ref's head, and so may have been pruned.
+	past bool
 	// protected says that other refs may need the tables' files, so engines must not clean up.
 	protected bool
 	refusal   *Error // answers every write, if set
@@ -117,7 +119,9 @@ func (c Catalog) at(ctx context.Context, take snapshotter, rev Revision) (*Branc
 			p = head.Point()
 		}
 	}
-	p, err := c.walk(ctx, b.rev, p)
+	head := p
+	p, err := c.walk(ctx, b.rev, head)
+	b.past = p != head
 	// Whatever the mode, nobody should clean up by what an old commit holds.
 	b.pinned, b.line, b.protected = &p, p.Line, true
 	return b, err
@@ -198,6 +202,11 @@ func isCommit(p store.Point, id string) bool {
 }
 
 func (b *Branch) take(ctx context.Context, take snapshotter) (ledger.Snapshot, error) {
+	if b.past { // Otherwise the answer would depend on what is cached.
+		if err := b.svc.ledger.CheckKept(ctx, *b.pinned); err != nil {
+			return ledger.Snapshot{}, err
+		}
+	}
 	if b.pinned != nil {
 		return b.svc.ledger.At(ctx, *b.pinned)
 	}
@@ -210,12 +219,12 @@ func (b *Branch) snapshot(ctx context.Context) (ledger.Snapshot, error) {
 
 // Pin returns a read-only view of the commit that b is at now, for several reads that must agree.
 func (b *Branch) Pin(ctx context.Context) (*Branch, error) {
-	snapshot, err := b.snapshot(ctx)
+	p, err := b.point(ctx)
 	if err != nil {
 		return nil, err
 	}
 	pinned := *b
-	pinned.pinned = new(snapshot.Point())
+	pinned.pinned = &p
 	pinned.line, pinned.protected = pinned.pinned.Line, true
 	return &pinned, nil
 }

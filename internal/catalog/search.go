@@ -58,7 +58,7 @@ func (b *Branch) Search(ctx context.Context, text string, from SearchCursor, lim
 	for more := true; more; {
 		// A cursor names a key, so for a caller who may not see them all it stops only at a hit.
 		if s.full() || s.looked >= maxCandidates && b.mayAll(auth.Read) {
-			return s.hits, &s.at, nil
+			return s.hits, &s.at, s.stillKept(ctx)
 		}
 		step := s.walkTerms
 		if s.at.Label != "" {
@@ -69,7 +69,12 @@ func (b *Branch) Search(ctx context.Context, text string, from SearchCursor, lim
 			return nil, nil, err
 		}
 	}
-	return s.hits, nil, nil
+	return s.hits, nil, s.stillKept(ctx)
+}
+
+// stillKept fails if a pruning may have taken terms that the search should have found.
+func (s *search) stillKept(ctx context.Context) error {
+	return s.svc.ledger.CheckKept(ctx, s.entries.Point())
 }
 
 func searchWords(text string) (words []string, _ error) {

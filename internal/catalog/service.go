@@ -97,7 +97,9 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 		opts.Ledger.Metrics = telemetry.NewMetrics()
 	}
 	opts.Ledger.Node, opts.Ledger.Terms = opts.Node.Name, newTerms
-	svc := &Service{opts: opts, exclusive: s.Exclusive(), ledger: ledger.New(s, opts.Ledger), metadata: newMetadataCache(), stop: func() {}}
+	svc := &Service{opts: opts, exclusive: s.Exclusive(), metadata: newMetadataCache(), stop: func() {}}
+	opts.Ledger.Pruned = svc.belowHorizon
+	svc.ledger = ledger.New(s, opts.Ledger)
 	svc.hints = otter.Must(&otter.Options[lineHint, [3]store.LineID]{MaximumSize: 10_000})
 	svc.accounts = otter.Must(&otter.Options[accountKey, *Account]{MaximumSize: 10_000})
 	svc.accesses = otter.Must(&otter.Options[accessKey, *access]{MaximumSize: 10_000})

@@ -111,6 +111,9 @@ func printCommit(s *session, c client.Commit) {
 	for line := range strings.SplitSeq(strings.TrimRight(c.Message, "\n"), "\n") {
 		s.line("  %s", line)
 	}
+	if c.Pruned {
+		s.line("    its changes have been pruned")
+	}
 	for _, change := range c.Changes {
 		s.line("    %s", headline(change))
 	}

@@ -110,6 +110,7 @@ func write(to io.Writer, h header, c store.Contents, progress func(int64)) (Summ
 	section(w, c.Commits, fromCommit)
 	section(w, c.Entries, fromEntry)
 	section(w, c.Keys, fromKey)
+	section(w, c.Kept, fromKept)
 	for _, index := range store.Indexes {
 		section(w, c.Index(index), func(r store.IndexRow) record {
 			return record{Index: &indexRecord{index, r.Owner, r.Parent, r.Name, r.Value}}

@@ -175,6 +175,7 @@ func (r *reader) contents() store.Contents {
 		Commits: stream(r, func(r *record) *commitRecord { return r.Commit }, (*commitRecord).row),
 		Entries: stream(r, func(r *record) *entryRecord { return r.Entry }, (*entryRecord).row),
 		Keys:    stream(r, func(r *record) *keyRecord { return r.Key }, (*keyRecord).row),
+		Kept:    stream(r, func(r *record) *keptRecord { return r.Kept }, (*keptRecord).row),
 		Index: func(index store.Index) iter.Seq2[store.IndexRow, error] {
 			return stream(r, func(r *record) *indexRecord {
 				if r.Index == nil || r.Index.Index != index {

@@ -16,6 +16,7 @@ type record struct {
 	Commit  *commitRecord  `json:"commit,omitzero"`
 	Entry   *entryRecord   `json:"entry,omitzero"`
 	Key     *keyRecord     `json:"key,omitzero"`
+	Kept    *keptRecord    `json:"kept,omitzero"`
 	Index   *indexRecord   `json:"index,omitzero"`
 	Receipt *receiptRecord `json:"receipt,omitzero"`
 	Job     *jobRecord     `json:"job,omitzero"`
@@ -125,6 +126,15 @@ func fromKey(r store.LineRow) record {
 func (k *keyRecord) row() store.LineRow {
 	return store.LineRow{Line: k.Line, Row: store.Row{Key: store.Key{Parent: k.Parent, Name: k.Name}, Seq: k.Seq, Dead: k.Dead, Kind: k.Kind, ID: k.ID}}
 }
+
+type keptRecord struct {
+	Line store.LineID `json:"line"`
+	Seq  store.Seq    `json:"seq"`
+}
+
+func fromKept(k store.KeptCommit) record { return record{Kept: new(keptRecord(k))} }
+
+func (k *keptRecord) row() store.KeptCommit { return store.KeptCommit(*k) }
 
 type indexRecord struct {
 	Index  store.Index  `json:"of"`

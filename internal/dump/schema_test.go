@@ -10,12 +10,14 @@ import (
 
 // leftOut is all that a dump does not carry, and why.
 var leftOut = map[string]string{
-	"leases":      "they belong to running nodes",
-	"nodes":       "likewise",
-	"batches":     "likewise",
-	"lines.epoch": "it orders leases",
-	"migrations":  "the target has its own",
-	"*.hash":      "PostgreSQL works it out again",
+	"leases":       "they belong to running nodes",
+	"nodes":        "likewise",
+	"batches":      "likewise",
+	"lines.epoch":  "it orders leases",
+	"migrations":   "the target has its own",
+	"jobs.added":   "it only says when a finished job may be forgotten",
+	"jobs.added_s": "likewise",
+	"*.hash":       "PostgreSQL works it out again",
 }
 
 // flags are the columns in which SQLite keeps a boolean.

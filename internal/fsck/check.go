@@ -58,9 +58,10 @@ type checker struct {
 
 	lines    map[store.LineID]*line
 	ordered  []*line
+	kept     map[store.LineID]store.Kept
 	catalogs []*catalogState
 	views    []*view
-	// ids has the id of each commit that a line or a tag names, or "" if there is no such commit.
+	// ids has the id of each commit that a line, a tag or a pruning names, or "" if there is no such commit.
 	ids map[place]string
 
 	commits, current, relations, index spill.Sorter
@@ -79,14 +80,14 @@ type place struct {
 func check(ctx context.Context, s store.Store, doctor *catalog.Doctor, opts Options, rebuild *rebuilder) (*Report, error) {
 	c := &checker{
 		Report: &Report{Faults: []Fault{}, listed: map[Kind]int{}}, ctx: ctx, opts: opts, doctor: doctor, rebuild: rebuild,
-		lines: map[store.LineID]*line{}, ids: map[place]string{},
+		lines: map[store.LineID]*line{}, kept: map[store.LineID]store.Kept{}, ids: map[place]string{},
 	}
 	for _, s := range []*spill.Sorter{&c.commits, &c.current, &c.relations, &c.index} {
 		defer s.Close()
 	}
 	err := s.Scan(ctx, func(scan store.Scan) error {
 		c.scan = scan
-		return inTurn(c.readLines, c.readCatalogs, c.checkLogs, c.checkMerges, c.checkRefs, c.checkRows, c.readIndexes, c.checkJobs)
+		return inTurn(c.readLines, c.readKept, c.readCatalogs, c.checkLogs, c.checkMerges, c.checkRefs, c.checkRows, c.readIndexes, c.checkJobs)
 	})
 	if err == nil { // The rest needs no snapshot, and one that is kept open makes the database grow.
 		err = inTurn(c.checkIndexes, c.checkEntries, c.checkRelations)

@@ -117,8 +117,10 @@ func (c *checker) checkLogs() error {
 		if rows.err != nil {
 			return rows.err
 		}
+		// A pruning takes what it deletes off the commit's size.
+		emptied := count == 0 && (commit.Size != 0 || commit.Seq > c.kept[commit.Line].Floor())
 		// A body that has been cut short also leaves a commit smaller than it was, and is a fault of its own.
-		c.checkCommit(commit, count == 0 || lost > new(store.Row).Size() && (short.Body == nil || catalog.Examine(short).Damage == nil))
+		c.checkCommit(commit, emptied || lost > new(store.Row).Size() && (short.Body == nil || catalog.Examine(short).Damage == nil))
 	}
 	skipTo(1<<63-1, 0)
 	for _, ln := range c.ordered {

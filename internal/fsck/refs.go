@@ -27,7 +27,7 @@ func (c *checker) flawAt(p store.Point) *flaw {
 	}
 	id := c.idAt(p)
 	if id == p.ID {
-		return nil
+		return c.lostToPruning(p)
 	}
 	f := &flaw{problem: fmt.Sprintf("commit %s is not number %d of line %d", p.ID, p.Seq, p.Line), good: store.Point{Line: p.Line, Seq: p.Seq, ID: id}, astray: true}
 	if id == "" {
@@ -127,6 +127,8 @@ func (c *checker) checkPlainLine(ln *line) bool {
 		problem = ln.flaw.problem
 	case ln.stray:
 		problem = "it has rows of commits that are not in its log"
+	case c.kept[ln.ID].Floor() > ln.Head.Seq:
+		problem, alone = "its newest commit is marked as pruned", false
 	case ln.Sealed:
 		problem = "it is sealed, and so takes no commit"
 	default:
@@ -154,7 +156,7 @@ func (c *checker) checkRef(cat *catalogState, ref catalog.StoredRef) *view {
 		damage = c.flawAt(store.Point{Line: ref.Line})
 	default:
 		at = store.Point{Line: ln.ID, Seq: ln.Head.Seq, ID: ln.Head.ID}
-		damage = cmp.Or(ln.inherited, ln.flaw, unfit(ln))
+		damage = cmp.Or(ln.inherited, ln.flaw, unfit(ln), c.lostToPruning(at))
 	}
 	if damage == nil {
 		if ln != nil && ref.Line != 0 && (ref.Protected != ln.Protected || !ref.Protected && len(cat.refs) > 1) {
@@ -198,10 +200,11 @@ func (c *checker) planMove(cat *catalogState, ref catalog.StoredRef, at store.Po
 			return c.doctor.RestoreBranchLine(ctx, cat.Home, first, retired)
 		}
 		layers := c.layers(at)
-		if len(layers) == 0 || c.lines[layers[len(layers)-1].Line] == nil || c.lines[layers[len(layers)-1].Line].Base.Line != 0 {
+		if len(layers) == 0 || c.lines[layers[len(layers)-1].Line] == nil || c.lines[layers[len(layers)-1].Line].Base.Line != 0 ||
+			slices.ContainsFunc(layers, c.isPruned) {
 			return catalog.Remedy{Cannot: fromBackup}, nil
 		}
-		return c.doctor.MoveRef(cat.Home, ref, damage.good, layers, c.walkable(at)), nil
+		return c.doctor.MoveRef(cat.Home, ref, c.keptBefore(damage.good), layers, c.walkable(at)), nil
 	}
 }
 

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/maypok86/otter/v2"
@@ -58,14 +59,14 @@ func (ln *line) get(ctx context.Context, at *cursor, key store.Key) (*Entry, err
 			return nil, err
 		}
 	}
-	if newest != nil && newest.Seq <= at.Seq {
+	if newest != nil && max(newest.Seq, newest.absentFrom) <= at.Seq {
 		return newest, nil
 	}
 	row, err := ln.read(ctx, at, key)
 	return &Entry{Row: row}, err
 }
 
-// fetch reads key at the cursor and caches it. It returns nil if generation has ended.
+// fetch reads key at the cursor and caches it. It returns nil if generation has ended, or the cursor is pruned.
 func (ln *line) fetch(ctx context.Context, generation uint64, key store.Key) (*Entry, error) {
 	ln.mu.Lock()
 	now, mine := ln.cursor.Load(), &fill{}
@@ -83,10 +84,15 @@ func (ln *line) fetch(ctx context.Context, generation uint64, key store.Key) (*E
 	if ln.fills[key] = slices.DeleteFunc(ln.fills[key], func(f *fill) bool { return f == mine }); len(ln.fills[key]) == 0 {
 		delete(ln.fills, key)
 	}
-	if err != nil {
+	if errors.Is(err, store.ErrPruned) { // The line is dead, but the caller's commit may be kept.
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	entry := &Entry{Row: row}
+	if row.Dead && row.Seq == 0 {
+		entry.absentFrom = now.Seq
+	}
 	if !mine.spoiled {
 		ln.cache.Set(cacheKey{ln.id, generation, key}, entry)
 	}

@@ -12,7 +12,9 @@ import (
 // Entry is one version of an entry. Readers share it, so nobody may change it.
 type Entry struct {
 	store.Row
-	decoded atomic.Value
+	// absentFrom is where a key was found to have no row on its line. Earlier rows may have been pruned.
+	absentFrom store.Seq
+	decoded    atomic.Value
 }
 
 // Decode returns e's body as a T. It parses once for each cached entry, so

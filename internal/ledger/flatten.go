@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
+
+var errCopyClosed = errors.New("a pruning has closed the copy that a new branch was to start from; try again")
 
 // flatCopy is this node's last copy of a line that is too deep to be a base. Each new
 // fork of that line then copies only what has changed since the last.
@@ -33,7 +36,7 @@ func (ln *line) flatten(ctx context.Context, chain []store.Point) (store.Point, 
 	}
 	id, head := at.Line, store.Head{Seq: at.Seq, ID: at.ID}
 	todo := []span{{top.Line, min(c.of, top.Seq), max(c.of, top.Seq)}}
-	if id == 0 || lines[id].Head != head { // A restore may have taken it.
+	if id == 0 || lines[id].Head != head || lines[id].Sealed { // A restore may have taken it, or a pruning.
 		head, todo = store.Head{ID: newID()}, nil
 		for _, layer := range chain[:len(chain)-1] {
 			todo = append(todo, span{layer.Line, 0, layer.Seq})
@@ -76,7 +79,9 @@ func (l *Ledger) copyRows(ctx context.Context, chain []store.Point, keys []store
 	if err != nil {
 		return store.Head{}, err
 	}
-	if outcomes[0].Failed != nil {
+	if failed := outcomes[0].Failed; failed != nil && failed.Kind == store.LineOpen {
+		return store.Head{}, errCopyClosed
+	} else if failed != nil {
 		return store.Head{}, fmt.Errorf("line %d was lost while commit %s was copied to it", to, chain[0].ID)
 	}
 	return store.Head{Seq: outcomes[0].Seq, ID: w.Header.ID}, nil

@@ -64,13 +64,13 @@ func (l *Ledger) PointOf(ctx context.Context, id store.LineID, seq store.Seq) (s
 	return store.Point{Line: id, Seq: seq, ID: headers[0].ID}, nil
 }
 
-// Rows returns the rows that a commit wrote, in order of key.
+// Rows returns the rows that a commit wrote, in order of key. With store.ErrPruned, it returns those that are left.
 func (l *Ledger) Rows(ctx context.Context, p store.Point) ([]store.Row, error) {
 	log, err := l.store.Log(ctx, p.Line, p.Seq-1, p.Seq, math.MaxInt64)
 	if len(log) == 0 {
-		return nil, err
+		return nil, l.explain(ctx, err)
 	}
-	return log[0].Rows, nil
+	return log[0].Rows, l.explain(ctx, err)
 }
 
 // Back returns the commit n steps before from. It reports false if the history is shorter.

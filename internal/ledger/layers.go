@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -79,15 +80,40 @@ func (l *Ledger) createLine(ctx context.Context, f Fork, token string) (store.Li
 	if err != nil {
 		return 0, err
 	}
-	origin := store.Origin{Owner: f.Owner, Parent: f.Parent, Base: f.Parent, Token: token}
-	if len(chain) > maxBases || f.Shallow && len(chain) > maxBases/2 {
-		if origin.Base, err = l.line(f.Parent.Line).flatten(ctx, chain); err != nil {
-			return 0, err
-		}
+	if err := l.CheckKept(ctx, f.Parent); err != nil {
+		return 0, err
 	}
-	id, err := l.store.CreateLine(ctx, origin, f.Protected)
-	if err == nil && id <= max(f.Parent.Line, origin.Base.Line) { // Walks end because numbers fall.
-		return 0, fmt.Errorf("commit %s is no longer in the store", f.Parent.ID)
+	origin := store.Origin{Owner: f.Owner, Parent: f.Parent, Base: f.Parent, Token: token}
+	if len(chain) <= maxBases && (!f.Shallow || len(chain) <= maxBases/2) {
+		return l.startLine(ctx, origin, f.Protected)
+	}
+	id, err := l.startOnCopy(ctx, origin, f.Protected, chain)
+	if errors.Is(err, errCopyClosed) || errors.Is(err, store.ErrPruned) { // A pruning has closed the copy. The next is a new one.
+		return l.startOnCopy(ctx, origin, f.Protected, chain)
+	}
+	return id, err
+}
+
+func (l *Ledger) startLine(ctx context.Context, origin store.Origin, protected bool) (store.LineID, error) {
+	id, err := l.store.CreateLine(ctx, origin, protected)
+	if err == nil && id <= max(origin.Parent.Line, origin.Base.Line) { // Walks end because numbers fall.
+		return 0, fmt.Errorf("commit %s is no longer in the store", origin.Parent.ID)
+	}
+	return id, err
+}
+
+// startOnCopy makes a line whose base is a copy of chain. A pruning that
+// sealed the copy before the line was there may not have seen the line.
+func (l *Ledger) startOnCopy(ctx context.Context, origin store.Origin, protected bool, chain []store.Point) (id store.LineID, err error) {
+	if origin.Base, err = l.line(origin.Parent.Line).flatten(ctx, chain); err != nil {
+		return 0, err
+	}
+	if id, err = l.startLine(ctx, origin, protected); err != nil {
+		return 0, err
+	}
+	base, err := l.Line(ctx, origin.Base.Line)
+	if err == nil && base.Sealed {
+		err = errCopyClosed
 	}
 	return id, err
 }

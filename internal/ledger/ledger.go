@@ -67,6 +67,8 @@ type Options struct {
 	// Terms returns what a search may find the row after by, and may leave out what holds for before,
 	// which was at the same key and may be dead.
 	Terms func(before, after store.Row) []string
+	// Pruned, if set, words the error of a read at a commit that has been pruned. That is store.ErrPruned too.
+	Pruned func(context.Context, *store.PrunedError) error
 	// CacheBytes bounds the cache of entries.
 	CacheBytes uint64
 	Metrics    *telemetry.Metrics
@@ -97,6 +99,9 @@ func New(s store.Store, opts Options) *Ledger {
 	}
 	if opts.Metrics == nil {
 		opts.Metrics = telemetry.NewMetrics()
+	}
+	if opts.Pruned != nil {
+		s = explained{s, opts.Pruned}
 	}
 	l := &Ledger{store: s, opts: opts, born: time.Now(), cache: newCache(cmp.Or(opts.CacheBytes, 256<<20))}
 	l.leases = lock.NewLeases(s, opts.Node, cmp.Or(opts.LeaseTTL, lock.DefaultTTL), opts.Metrics)

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"math"
 	"slices"
@@ -45,6 +46,7 @@ func (l *Ledger) Salvage(ctx context.Context, f Fork, layers []store.Point, head
 
 // Versions yields the versions of the entry that is row at from, newest first. It
 // follows the entry through renames, and into a merge's source if that is where it came from.
+// It ends where the history has been pruned.
 func (l *Ledger) Versions(ctx context.Context, from store.Point, row store.Row) iter.Seq2[store.LineRow, error] {
 	return func(yield func(store.LineRow, error) bool) {
 		at, err := l.lastWrite(ctx, from, row.Key)
@@ -54,7 +56,7 @@ func (l *Ledger) Versions(ctx context.Context, from store.Point, row store.Row) 
 			}
 			at, err = l.versionBefore(ctx, at)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, store.ErrPruned) {
 			yield(at, err)
 		}
 	}
@@ -81,7 +83,7 @@ func (l *Ledger) versionBefore(ctx context.Context, v store.LineRow) (store.Line
 		return v, err
 	}
 	if len(headers) > 0 && headers[0].Seq == v.Seq {
-		if source, err := l.lastWrite(ctx, headers[0].Merged, v.Key); err != nil || source.ID == v.ID && slices.Equal(source.Body, v.Body) {
+		if source, err := l.lastWrite(ctx, headers[0].Merged, v.Key); err != nil && !errors.Is(err, store.ErrPruned) || source.ID == v.ID && slices.Equal(source.Body, v.Body) {
 			return source, err
 		}
 	}

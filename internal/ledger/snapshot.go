@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -142,6 +143,7 @@ func (s Snapshot) Get(ctx context.Context, key store.Key) (*Entry, error) {
 }
 
 // Last returns the entry that was at key before its latest deletion on this line, or nil.
+// Once that has been pruned, it is as if the key had never been used.
 func (s Snapshot) Last(ctx context.Context, key store.Key) (*Entry, error) {
 	now, err := s.line.get(ctx, s.at, key)
 	if err != nil || !now.Dead || now.Seq == 0 {
@@ -149,7 +151,11 @@ func (s Snapshot) Last(ctx context.Context, key store.Key) (*Entry, error) {
 	}
 	past := *s.at
 	past.Seq = now.Seq - 1
-	return Snapshot{s.line, &past}.Get(ctx, key)
+	last, err := Snapshot{s.line, &past}.Get(ctx, key)
+	if errors.Is(err, store.ErrPruned) {
+		return nil, nil
+	}
+	return last, err
 }
 
 // Point is the commit that the snapshot reads. For a line with no commit of its own, that is its parent.

@@ -174,6 +174,8 @@ func attempt(ctx context.Context, snapshot Snapshot, req Request, lease *lock.Le
 	if err != nil {
 		if stale, ok := errors.AsType[*ConflictError](err); ok {
 			return Result{}, tx.lostOn(stale.Check), nil
+		} else if check, lost := tx.overtaken(ctx, err); lost {
+			return Result{}, tx.lostOn(check), nil
 		}
 		return Result{}, nil, err
 	}

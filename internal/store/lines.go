@@ -61,7 +61,7 @@ type Fence struct {
 	Token         string // as it must be, unless this is empty
 	Head, Horizon Seq    // as they must be, counting the batch's earlier winners
 	Seal, Protect bool   // not for the write's own line
-	// Unchanged lists keys of another line that no commit after Since, which must still be on it, may have written.
+	// Unchanged lists keys of another line that no commit after Since, which must still be on it and not below its floor, may have written.
 	Unchanged []Key
 	Since     Head
 }
@@ -83,5 +83,6 @@ type History interface {
 	// Merged returns, for each line that the commits in (after, upTo] merged from, the highest commit merged.
 	Merged(ctx context.Context, line LineID, after, upTo Seq) ([]Point, error)
 	// Written returns the keys that the commits in (after, upTo] wrote, each once, in any order.
+	// On a pruned line both ends must be kept, and it may leave out a key that is the same at both.
 	Written(ctx context.Context, line LineID, after, upTo Seq) ([]Key, error)
 }

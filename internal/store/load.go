@@ -25,6 +25,7 @@ type Contents struct {
 	Commits  iter.Seq2[LineCommit, error]
 	Entries  iter.Seq2[LineRow, error]
 	Keys     iter.Seq2[LineRow, error]
+	Kept     iter.Seq2[KeptCommit, error]
 	Index    func(Index) iter.Seq2[IndexRow, error] // for each of Indexes
 	Receipts iter.Seq2[Receipt, error]
 	Jobs     iter.Seq2[Job, error]
@@ -35,7 +36,7 @@ type Contents struct {
 // ContentsOf returns all that a scan shows.
 func ContentsOf(s Scan) Contents {
 	return Contents{
-		s.Formats(), s.Lines(), s.Commits(), s.Entries(AllLines, ByCommit), s.Keys(), s.Index, s.Receipts(), s.Jobs(),
+		s.Formats(), s.Lines(), s.Commits(), s.Entries(AllLines, ByCommit), s.Keys(), s.Kept(), s.Index, s.Receipts(), s.Jobs(),
 		func() error { return nil },
 	}
 }

@@ -25,6 +25,8 @@ type Scan interface {
 	Entries(line LineID, order Order) iter.Seq2[LineRow, error]
 	// Keys returns the derived row of each key, which has no creator or body, in order of line and key.
 	Keys() iter.Seq2[LineRow, error]
+	// Kept is in order of line and number.
+	Kept() iter.Seq2[KeptCommit, error]
 	// Index returns an index's rows in any order. One may come twice.
 	Index(index Index) iter.Seq2[IndexRow, error]
 	// Receipts are in order of scope and key.
@@ -49,7 +51,7 @@ const (
 type LineCommit struct {
 	Line LineID
 	Commit
-	Size int64 // the Size of the write that made it
+	Size int64 // the Size of the write that made it, less that of its rows that have been pruned
 }
 
 // LineRow is a row and its line.

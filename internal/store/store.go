@@ -33,6 +33,7 @@ type Store interface {
 	Entries
 	History
 	Survey
+	Pruner
 	Receipts
 	Jobs
 	Leases
@@ -56,7 +57,7 @@ type Entries interface {
 	// Heads returns the newest commit of each given line that exists, all as of one moment.
 	Heads(ctx context.Context, lines []LineID) (map[LineID]Head, error)
 	// Log returns the commits in (after, upTo], oldest first; or none, if the Sizes
-	// of their writes come to more than maxSize.
+	// of their writes come to more than maxSize. If after is below the line's floor, what is left of them comes with a *PrunedError.
 	Log(ctx context.Context, line LineID, after, upTo Seq, maxSize int64) ([]Step, error)
 	// Get returns the newest row for key at or below at. A key that had never
 	// been written by then gives a dead row whose Seq is 0.
@@ -103,6 +104,9 @@ type Jobs interface {
 	UpdateJob(ctx context.Context, job Job, under LeaseID) error
 	// ListJobs returns up to limit of a subject's jobs, finished or not, newest first.
 	ListJobs(ctx context.Context, subject string, limit int) ([]Job, error)
+	// PruneJobs forgets the finished jobs that were added before the given time, which must be older than any write in
+	// flight: NoNewJob cannot see them. Instead, each subject that starts with listed keeps its newest keep, of any age.
+	PruneJobs(ctx context.Context, before time.Time, listed string, keep int) error
 }
 
 // Leases is a queue of locks that expire, by the database's clock. Two leases

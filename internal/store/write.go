@@ -75,7 +75,7 @@ const (
 	// Every write implies the rest, which appear only in an Outcome.
 
 	// SameHistory holds if Base is still on the line. After a restore or a
-	// failover its number may belong to another commit.
+	// failover its number may belong to another commit. It also fails if Base is below the line's floor.
 	SameHistory
 	// LineOpen holds if the write changes no entry, or its line is not sealed, and is
 	// not Protected against it.

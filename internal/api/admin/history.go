@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -19,6 +20,7 @@ type commit struct {
 	Message     string    `json:"message"`
 	ChangeCount int       `json:"change-count"`
 	Changes     []change  `json:"changes"`
+	Pruned      bool      `json:"pruned,omitzero"`
 }
 
 func commitLog(q *request) error {
@@ -42,7 +44,8 @@ func commitLog(q *request) error {
 	cursor.Commit = catalog.EmptyCommit
 	for _, c := range log {
 		changed, err := q.catalog.Changes(q.Context(), c)
-		if err != nil {
+		pruned := errors.Is(err, catalog.ErrBelowHorizon)
+		if err != nil && !pruned {
 			return err
 		}
 		parents := []string{c.Parent}
@@ -50,7 +53,7 @@ func commitLog(q *request) error {
 			parents = append(parents, c.Merged)
 		}
 		listed := changesOf(changed[:min(len(changed), maxLoggedChanges)])
-		reply.Commits = append(reply.Commits, commit{c.ID, parents, c.Author, c.Principal, c.Time.UTC(), c.Message, len(changed), listed})
+		reply.Commits = append(reply.Commits, commit{c.ID, parents, c.Author, c.Principal, c.Time.UTC(), c.Message, len(changed), listed, pruned})
 		cursor.Commit = c.Parent
 	}
 	if cursor.Commit != catalog.EmptyCommit {

@@ -2,6 +2,7 @@ package nessie
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -57,7 +58,9 @@ func commitLog(q *request, spec refSpec) (_ any, err error) {
 			entry.Merged = []string{c.Merged}
 		}
 		if all {
-			if entry.Operations, err = q.operationsOf(c); err != nil {
+			if entry.Operations, err = q.operationsOf(c); errors.Is(err, catalog.ErrBelowHorizon) {
+				entry.Meta.markPruned()
+			} else if err != nil {
 				return nil, err
 			}
 		}
@@ -117,8 +120,23 @@ func (q *request) history(b *catalog.Branch, oldest string, batch int) iter.Seq2
 	}
 }
 
+// prunedProperty marks a commit of which some operations may be missing. The rest are still
+// listed, since Nessie's own collector takes the files that no operation in the log names for garbage.
+const prunedProperty = "tarn.pruned"
+
+func (m *commitMeta) markPruned() {
+	if m.V1 != nil {
+		m.V1.Properties[prunedProperty] = "true"
+		return
+	}
+	if m.V2.Properties == nil {
+		m.V2.Properties = map[string][]string{}
+	}
+	m.V2.Properties[prunedProperty] = []string{"true"}
+}
+
 func (q *request) operationsOf(c catalog.Commit) (ops []operation, err error) {
-	writes, err := q.catalog.Writes(q.ctx, c)
+	writes, failure := q.catalog.Writes(q.ctx, c)
 	for _, w := range writes {
 		op := operation{Type: opDelete, Key: key{w.Path}}
 		if op.Content, _, err = q.contentOf(w.Entry); err != nil {
@@ -131,5 +149,5 @@ func (q *request) operationsOf(c catalog.Commit) (ops []operation, err error) {
 			ops = append(ops, op)
 		}
 	}
-	return ops, err
+	return ops, failure
 }

@@ -100,10 +100,10 @@ const writtenPage = `WITH page AS MATERIALIZED (SELECT coalesce((
 
 // Written implements store.Store.
 func (s *Store) Written(ctx context.Context, line store.LineID, after, upTo store.Seq) ([]store.Key, error) {
-	written := map[store.Key]bool{}
+	written, start := map[store.Key]bool{}, after
 	for after < upTo {
 		last := upTo
-		keys, err := collect(ctx, s, func(row pgx.CollectableRow) (k store.Key, err error) {
+		keys, err := collectAt(ctx, s, notKept, line, upTo, func(row pgx.CollectableRow) (k store.Key, err error) {
 			err = row.Scan(&last, &k.Parent, &k.Name)
 			return k, err
 		}, writtenPage, line, after, upTo, rowsPerPage)
@@ -114,6 +114,9 @@ func (s *Store) Written(ctx context.Context, line store.LineID, after, upTo stor
 			written[key] = true
 		}
 		after = last
+	}
+	if err := s.CheckKept(ctx, line, start); err != nil {
+		return nil, err
 	}
 	return slices.Collect(maps.Keys(written)), nil
 }

@@ -16,6 +16,14 @@ const claimHash = `hashtextextended(r.parent || '/' || r.name, r.owner)`
 // indexRows makes rows of four arrays.
 const indexRows = `unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) u (owner, parent, name, value)`
 
+func indexArrays(rows []store.IndexRow) (owners []int64, parents, names, values []string) {
+	owners, parents, names, values = make([]int64, len(rows)), make([]string, len(rows)), make([]string, len(rows)), make([]string, len(rows))
+	for i, r := range rows {
+		owners[i], parents[i], names[i], values[i] = int64(r.Owner), r.Parent, r.Name, r.Value
+	}
+	return owners, parents, names, values
+}
+
 // insertIntoIndex adds what a query of indexRows gives, and calls that r.
 func insertIntoIndex(index store.Index, rows string) string {
 	columns, values := indexValue[index], `r.*`
@@ -27,12 +35,15 @@ func insertIntoIndex(index store.Index, rows string) string {
 }
 
 // alreadyIndexed holds if the index has the row r.
-func alreadyIndexed(index store.Index) string {
+func alreadyIndexed(index store.Index) string { return `EXISTS (` + indexed(index, ``) + `)` }
+
+// indexed selects from each t of the index that is the same as r.
+func indexed(index store.Index, columns string) string {
 	same := `t.` + indexValue[index] + ` = r.value AND t.owner = r.owner AND t.parent = r.parent AND t.name = r.name`
 	if index == store.Claims {
 		same += ` AND t.hash = ` + claimHash
 	}
-	return `EXISTS (SELECT FROM tarn.` + string(index) + ` t WHERE ` + same + ` OFFSET 0)`
+	return `SELECT ` + columns + ` FROM tarn.` + string(index) + ` t WHERE ` + same + ` OFFSET 0`
 }
 
 // Claimants implements store.Store.

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -41,6 +42,21 @@ func (s *Store) UpdateJob(ctx context.Context, job store.Job, under store.LeaseI
 func (s *Store) ListJobs(ctx context.Context, subject string, limit int) ([]store.Job, error) {
 	return collect(ctx, s, pgx.RowToStructByPos[store.Job], `WITH mine AS MATERIALIZED (SELECT * FROM tarn.jobs WHERE subject = $1)
 		SELECT id, subject, body::text, done FROM mine ORDER BY id DESC LIMIT $2`, subject, limit)
+}
+
+// PruneJobs implements store.Store.
+func (s *Store) PruneJobs(ctx context.Context, before time.Time, listed string, keep int) error {
+	const step = 1000
+	for {
+		n, err := s.change(ctx, volatile, `DELETE FROM tarn.jobs WHERE id = ANY (ARRAY (
+			SELECT id FROM tarn.jobs WHERE done AND added < $1 AND NOT starts_with(subject, $2)
+			UNION ALL
+			SELECT id FROM (SELECT id, done, rank() OVER (PARTITION BY subject ORDER BY id DESC) AS age FROM tarn.jobs WHERE starts_with(subject, $2)) runs
+			WHERE done AND age > $3 LIMIT $4)) AND `+storeUsable, before, listed, keep, step)
+		if err != nil || n < step {
+			return err
+		}
+	}
 }
 
 // changeUnder runs changes, whose own arguments start at $2. They must depend on "allowed", which

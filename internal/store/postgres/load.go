@@ -102,6 +102,7 @@ func (l *loading) fill(from store.Contents) {
 	load(l, "keys", `line, parent, name, seq, dead, kind, id`, from.Keys, func(r store.LineRow) []any {
 		return []any{r.Line, r.Parent, r.Name, r.Seq, r.Dead, string(r.Kind), r.ID}
 	})
+	load(l, "kept", `line, seq`, from.Kept, func(k store.KeptCommit) []any { return []any{k.Line, k.Seq} })
 	for _, index := range store.Indexes {
 		l.loadIndex(index, from.Index(index))
 	}

@@ -51,10 +51,7 @@ func (s *Store) RestoreLine(ctx context.Context, l store.Line) (bool, error) {
 
 // AddToIndex implements store.Store. A row that a commit adds meanwhile may come twice, which is harmless.
 func (s *Store) AddToIndex(ctx context.Context, index store.Index, rows []store.IndexRow) error {
-	owners, parents, names, values := make([]int64, len(rows)), make([]string, len(rows)), make([]string, len(rows)), make([]string, len(rows))
-	for i, r := range rows {
-		owners[i], parents[i], names[i], values[i] = int64(r.Owner), r.Parent, r.Name, r.Value
-	}
+	owners, parents, names, values := indexArrays(rows)
 	_, err := s.change(ctx, durable, insertIntoIndex(index, `SELECT DISTINCT * FROM `+indexRows)+`
 		WHERE `+storeUsable+` AND NOT `+alreadyIndexed(index), owners, parents, names, values)
 	return err

@@ -103,10 +103,7 @@ func sqlState(err error) string {
 func (s *Store) change(ctx context.Context, durability, statement string, args ...any) (rows int64, err error) {
 	err = s.repeatable(ctx, func(ctx context.Context) error {
 		return s.transact(ctx, durability, func(b *pgx.Batch) {
-			b.Queue(statement, args...).Exec(func(tag pgconn.CommandTag) error {
-				rows = tag.RowsAffected()
-				return nil
-			})
+			b.Queue(statement, args...).Exec(count(&rows))
 		})
 	})
 	return rows, err

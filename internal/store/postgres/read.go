@@ -44,7 +44,7 @@ func (s *Store) Log(ctx context.Context, line store.LineID, after, upTo store.Se
 		first, id string
 		row       store.Row
 	}
-	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (f found, err error) {
+	rows, err := collectAt(ctx, s, belowFloor, line, after, func(row pgx.CollectableRow) (f found, err error) {
 		f.row, err = scanRowAfter(row, &f.first, &f.id)
 		return f, err
 	}, `SELECT coalesce((SELECT id FROM tarn.commits WHERE line = $1 AND seq = $2), ''),
@@ -69,7 +69,7 @@ var getQuery = `SELECT ` + rowColumns + ` FROM (` + newestRow("$3", "$4") + `) e
 
 // Get implements store.Store.
 func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
-	rows, err := collect(ctx, s, scanRow, getQuery, line, at, key.Parent, key.Name)
+	rows, err := collectAt(ctx, s, notKept, line, at, scanRow, getQuery, line, at, key.Parent, key.Name)
 	if err != nil || len(rows) == 0 {
 		return store.Row{Key: key, Dead: true}, err
 	}
@@ -90,7 +90,7 @@ func (s *Store) GetMany(ctx context.Context, line store.LineID, at store.Seq, ke
 		for i, key := range chunk {
 			parents[i], names[i] = key.Parent, key.Name
 		}
-		rows, err := collect(ctx, s, scanRow, getManyQuery, line, at, parents, names)
+		rows, err := collectAt(ctx, s, notKept, line, at, scanRow, getManyQuery, line, at, parents, names)
 		if err != nil {
 			return nil, err
 		}
@@ -130,5 +130,5 @@ func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q sto
 	if q.Kind == "" {
 		query = listAllKinds
 	}
-	return collect(ctx, s, scanRow, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
+	return collectAt(ctx, s, notKept, line, at, scanRow, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
 }

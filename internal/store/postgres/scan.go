@@ -147,6 +147,13 @@ func (s *scan) Keys() iter.Seq2[store.LineRow, error] {
 	}, `line, parent, name, seq, dead, kind, id`, `tarn.keys`, `ORDER BY line, parent, name`)
 }
 
+func (s *scan) Kept() iter.Seq2[store.KeptCommit, error] {
+	return stream(s, func(row pgx.CollectableRow) (k store.KeptCommit, err error) {
+		err = row.Scan(&k.Line, &k.Seq)
+		return k, err
+	}, `line, seq`, `tarn.kept`, `ORDER BY line, seq`)
+}
+
 func (s *scan) Index(index store.Index) iter.Seq2[store.IndexRow, error] {
 	return stream(s, func(row pgx.CollectableRow) (r store.IndexRow, err error) {
 		err = row.Scan(&r.Owner, &r.Parent, &r.Name, &r.Value)

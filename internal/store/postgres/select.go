@@ -39,6 +39,6 @@ func (s *Store) Select(ctx context.Context, line store.LineID, at store.Seq, r s
 	for i, kind := range f.Kinds {
 		kinds[i] = string(kind)
 	}
-	return collect(ctx, s, scanRow, selectQuery,
+	return collectAt(ctx, s, notKept, line, at, scanRow, selectQuery,
 		line, r.Low.Parent, r.Low.Name, r.High.Parent, r.High.Name, at, f.NamePrefix, f.PathPrefix, kinds, f.Holds, f.Excuse)
 }

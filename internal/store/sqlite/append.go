@@ -44,7 +44,7 @@ const (
 
 var appendStatements = []string{
 	selectLine, updateHead, raiseHorizon, fenceHolds, applyFence, keyWritten, keyReplaced, childExists, jobAdded, receiptTaken,
-	commitExists, lineLeased, leaseLive, keyLeased, deleteLease,
+	commitExists, belowFloor, lineLeased, leaseLive, keyLeased, deleteLease,
 	insertCommit, insertEntry, upsertKey, insertClaim, insertTerms, insertReceipt, insertJob,
 }
 
@@ -125,6 +125,10 @@ func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 	if len(w.Changes) > 0 && (b.sealed || b.protected && w.Unprotected) {
 		return &store.Check{Kind: store.LineOpen}
 	}
+	// Below the floor, a key that was written since may have left no trace.
+	if w.Base.Seq < b.head.Seq && w.Base.ID != "" && b.exists(belowFloor, b.line, w.Base.Seq) {
+		return &store.Check{Kind: store.SameHistory}
+	}
 	for _, f := range w.Fences {
 		if b.err == nil {
 			b.err = checkFormat(b.ctx, b.tx, f.Line)
@@ -173,7 +177,7 @@ func (b *batch) failedCheck(w *store.Write, chained []store.Key) *store.Check {
 }
 
 func (b *batch) stillUnchanged(f store.Fence) bool {
-	if len(f.Unchanged) > 0 && f.Since.Seq > 0 && !b.exists(commitExists, f.Line, f.Since.Seq, f.Since.ID) {
+	if len(f.Unchanged) > 0 && (f.Since.Seq > 0 && !b.exists(commitExists, f.Line, f.Since.Seq, f.Since.ID) || b.exists(belowFloor, f.Line, f.Since.Seq)) {
 		return false
 	}
 	return !slices.ContainsFunc(f.Unchanged, func(key store.Key) bool { return b.exists(keyWritten, f.Line, key.Parent, key.Name, f.Since.Seq) })

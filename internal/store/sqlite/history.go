@@ -117,8 +117,14 @@ func (s *Store) Merged(ctx context.Context, line store.LineID, after, upTo store
 
 // Written implements store.Store.
 func (s *Store) Written(ctx context.Context, line store.LineID, after, upTo store.Seq) ([]store.Key, error) {
-	return collect(ctx, s.reader, func(rows *sql.Rows) (k store.Key, err error) {
+	keys, err := collect(ctx, s.reader, func(rows *sql.Rows) (k store.Key, err error) {
 		err = rows.Scan(&k.Parent, &k.Name)
 		return k, err
 	}, `SELECT DISTINCT parent, name FROM entries INDEXED BY entries_by_commit WHERE line = ? AND seq > ? AND seq <= ?`, line, after, upTo)
+	for _, end := range []store.Seq{after, upTo} {
+		if err = s.unlessPruned(ctx, err, notKept, line, end); err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
 }

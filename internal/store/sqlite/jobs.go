@@ -3,6 +3,8 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -50,6 +52,30 @@ func (s *Store) UpdateJob(ctx context.Context, job store.Job, under store.LeaseI
 // ListJobs implements store.Store.
 func (s *Store) ListJobs(ctx context.Context, subject string, limit int) ([]store.Job, error) {
 	return collect(ctx, s.reader, scanJob, `SELECT id, subject, body, done FROM jobs WHERE subject = ? ORDER BY id DESC LIMIT ?`, subject, limit)
+}
+
+// PruneJobs implements store.Store. It finds its rows on a reader, so that commits never wait long behind it.
+func (s *Store) PruneJobs(ctx context.Context, before time.Time, listed string, keep int) error {
+	const step = 500
+	for {
+		old, err := collect(ctx, s.reader, scanValue[store.JobID], `SELECT id FROM jobs WHERE done AND added_s < ?1 AND instr(subject, ?2) <> 1
+			UNION ALL
+			SELECT id FROM (SELECT id, done, rank() OVER (PARTITION BY subject ORDER BY id DESC) AS age FROM jobs WHERE instr(subject, ?2) = 1)
+			WHERE done AND age > ?3 LIMIT ?4`, before.Unix(), listed, keep, step)
+		if len(old) == 0 {
+			return err
+		}
+		ids, err := json.Marshal(old)
+		if err != nil {
+			return err
+		}
+		if err := s.transactUnder(ctx, "", func(tx *sql.Tx) error {
+			_, err := tx.ExecContext(ctx, `DELETE FROM jobs WHERE id IN (SELECT value FROM json_each(?))`, string(ids))
+			return err
+		}); err != nil {
+			return err
+		}
+	}
 }
 
 // transactUnder runs change only if this release may use the store, and the lease, if there is one, is live.

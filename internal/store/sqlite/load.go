@@ -58,6 +58,7 @@ func (l *loading) fill(from store.Contents) {
 	load(l, `INTO keys`, `line, parent, name, seq, dead, kind, id`, from.Keys, func(r store.LineRow) []any {
 		return []any{r.Line, r.Parent, r.Name, r.Seq, r.Dead, r.Kind, r.ID}
 	})
+	load(l, `INTO kept`, `line, seq`, from.Kept, func(k store.KeptCommit) []any { return []any{k.Line, k.Seq} })
 	for _, index := range store.Indexes {
 		load(l, `OR IGNORE INTO `+string(index), `owner, parent, name, `+indexValue[index], from.Index(index), func(r store.IndexRow) []any {
 			return []any{r.Owner, r.Parent, r.Name, r.Value}

@@ -41,12 +41,12 @@ func (s *Store) Log(ctx context.Context, line store.LineID, after, upTo store.Se
 		FROM commits c CROSS JOIN entries e INDEXED BY entries_by_commit ON e.line = c.line AND e.seq = c.seq
 		WHERE c.line = ?1 AND c.seq > ?2 AND c.seq <= ?3 AND (SELECT sum(size) FROM commits WHERE line = ?1 AND seq > ?2 AND seq <= ?3) <= ?4
 		ORDER BY c.seq, e.parent, e.name`, line, after, upTo, maxSize)
-	return log, err
+	return log, s.unlessPruned(ctx, err, belowFloor, line, after)
 }
 
 // Get implements store.Store.
 func (s *Store) Get(ctx context.Context, line store.LineID, at store.Seq, key store.Key) (store.Row, error) {
-	rows, err := collect(ctx, s.reader, scanRow, `SELECT `+rowColumns+` FROM entries e INDEXED BY entries_by_key
+	rows, err := s.collectAt(ctx, line, at, `SELECT `+rowColumns+` FROM entries e INDEXED BY entries_by_key
 		WHERE line = ? AND parent = ? AND name = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, line, key.Parent, key.Name, at)
 	if err != nil || len(rows) == 0 {
 		return store.Row{Key: key, Dead: true}, err
@@ -60,7 +60,7 @@ func (s *Store) GetMany(ctx context.Context, line store.LineID, at store.Seq, ke
 	if err != nil {
 		return nil, err
 	}
-	rows, err := collect(ctx, s.reader, scanRow, `SELECT `+rowColumns+` FROM json_each(?1) k CROSS JOIN entries e ON e.rowid = (
+	rows, err := s.collectAt(ctx, line, at, `SELECT `+rowColumns+` FROM json_each(?1) k CROSS JOIN entries e ON e.rowid = (
 		SELECT rowid FROM entries INDEXED BY entries_by_key
 		WHERE line = ?2 AND parent = k.value->>'Parent' AND name = k.value->>'Name' AND seq <= ?3 ORDER BY seq DESC LIMIT 1)`, string(wanted), line, at)
 	found := make(map[store.Key]store.Row, len(rows))
@@ -97,7 +97,7 @@ func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q sto
 	if q.Kind == "" {
 		query = listAllKinds
 	}
-	return collect(ctx, s.reader, scanRow, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
+	return s.collectAt(ctx, line, at, query, line, at, q.Parent, q.After, q.Limit, q.Kind)
 }
 
 // Claimants implements store.Store.

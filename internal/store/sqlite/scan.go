@@ -91,6 +91,13 @@ func (s scan) Keys() iter.Seq2[store.LineRow, error] {
 	}, `SELECT line, parent, name, seq, dead <> 0, kind, id FROM keys ORDER BY line, parent, name`)
 }
 
+func (s scan) Kept() iter.Seq2[store.KeptCommit, error] {
+	return stream(s, func(rows *sql.Rows) (k store.KeptCommit, err error) {
+		err = rows.Scan(&k.Line, &k.Seq)
+		return k, err
+	}, `SELECT line, seq FROM kept ORDER BY line, seq`)
+}
+
 func (s scan) Index(index store.Index) iter.Seq2[store.IndexRow, error] {
 	return stream(s, func(rows *sql.Rows) (r store.IndexRow, err error) {
 		err = rows.Scan(&r.Owner, &r.Parent, &r.Name, &r.Value)

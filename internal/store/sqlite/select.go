@@ -33,7 +33,7 @@ func (s *Store) Select(ctx context.Context, line store.LineID, at store.Seq, r s
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, s.reader, scanRow, `SELECT `+rowColumns+` FROM (
+	return s.collectAt(ctx, line, at, `SELECT `+rowColumns+` FROM (
 			SELECT (SELECT rowid FROM entries INDEXED BY entries_by_key
 				WHERE line = ?1 AND parent = k.parent AND name = k.name AND seq <= ?6 ORDER BY seq DESC LIMIT 1) newest
 			FROM `+keysInRange+` AND instr(k.name, ?7) = 1 AND instr(iif(k.parent = '', '', replace(k.parent, char(31), '.') || '.') || k.name, ?8) = 1

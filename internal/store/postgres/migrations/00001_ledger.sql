@@ -74,6 +74,15 @@ CREATE TABLE tarn.keys (
     PRIMARY KEY (line, parent, name)
 ) WITH (fillfactor = 70);
 CREATE INDEX live_keys ON tarn.keys (line, parent, kind, name) WHERE NOT dead;
+-- Finds a key on every line. It is of a hash, so that no look-up on one line can stray into it.
+CREATE INDEX keys_by_hash ON tarn.keys (hashtextextended(parent || '/' || name, 0));
+
+-- The commits at which a pruned line can still be read. Its highest is its floor, and stands for every later one too.
+CREATE TABLE tarn.kept (
+    line bigint NOT NULL,
+    seq  bigint NOT NULL,
+    PRIMARY KEY (line, seq)
+);
 
 -- Derived: the directories in which the entries at each key of a catalog have ever had files.
 -- A row may come twice: a unique index would make two branches wait for each other.
@@ -112,7 +121,8 @@ CREATE TABLE tarn.jobs (
     id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     subject text COLLATE "C" NOT NULL,
     body    json             NOT NULL,
-    done    boolean          NOT NULL DEFAULT false
+    done    boolean          NOT NULL DEFAULT false,
+    added   timestamptz      NOT NULL DEFAULT now()
 );
 CREATE INDEX jobs_by_subject ON tarn.jobs (subject);
 CREATE INDEX pending_jobs ON tarn.jobs (id) WHERE NOT done;

@@ -67,6 +67,10 @@ BEGIN
     IF changes <> '[]' AND (ln.sealed OR ln.protected AND w ? 'unprotected') THEN
         RETURN '{"failed": "closed"}';
     END IF;
+    IF base < ln.head AND base_id <> '' THEN -- Below the floor, a key that was written since may have left no trace.
+        PERFORM FROM tarn.kept WHERE line = on_line AND seq > base LIMIT 1;
+        IF FOUND THEN RETURN '{"failed": "history"}'; END IF;
+    END IF;
     FOR i IN 0 .. jsonb_array_length(fences) - 1 LOOP
         c := fences->i;
         fenced := ln;
@@ -81,6 +85,8 @@ BEGIN
             since := c->>'since';
             SELECT id <> c->>'since_id' INTO broken FROM tarn.commits WHERE line = fenced.id AND seq = since;
             IF coalesce(broken, since > 0) THEN RETURN '{"failed": "fence"}'; END IF;
+            PERFORM FROM tarn.kept WHERE line = fenced.id AND seq > since LIMIT 1;
+            IF FOUND THEN RETURN '{"failed": "fence"}'; END IF;
             PERFORM FROM jsonb_array_elements(c->'unchanged') k
             WHERE (SELECT seq FROM tarn.keys WHERE line = fenced.id AND parent = k->>'parent' AND name = k->>'name') > since LIMIT 1;
             IF FOUND THEN RETURN '{"failed": "fence"}'; END IF;
@@ -150,6 +156,9 @@ BEGIN
         INSERT INTO tarn.keys (line, parent, name, seq, dead, kind, id)
         VALUES (on_line, c->>'parent', c->>'name', new_seq, NOT c ? 'body', c->>'kind', c->>'id')
         ON CONFLICT (line, parent, name) DO UPDATE SET seq = excluded.seq, dead = excluded.dead, kind = excluded.kind, id = excluded.id;
+        IF c ? 'claims' OR c ? 'terms' THEN -- A row that is found below must not be pruned before this commits.
+            PERFORM pg_advisory_xact_lock_shared(1952543343, (of_owner & 1023)::integer);
+        END IF;
         IF c ? 'claims' THEN
             dirs := c->'claims';
             key_hash := hashtextextended((c->>'parent') || '/' || (c->>'name'), of_owner);

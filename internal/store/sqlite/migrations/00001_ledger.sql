@@ -70,6 +70,14 @@ CREATE TABLE keys (
     PRIMARY KEY (line, parent, name)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX live_keys ON keys (line, parent, kind, name) WHERE dead = 0;
+CREATE INDEX keys_by_name ON keys (name, parent);
+
+-- The commits at which a pruned line can still be read. Its highest is its floor, and stands for every later one too.
+CREATE TABLE kept (
+    line INTEGER NOT NULL,
+    seq  INTEGER NOT NULL,
+    PRIMARY KEY (line, seq)
+) STRICT, WITHOUT ROWID;
 
 -- Derived: the directories in which the entries at each key of a catalog have ever had files.
 CREATE TABLE claims (
@@ -103,7 +111,8 @@ CREATE TABLE jobs (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
     subject TEXT    NOT NULL,
     body    TEXT    NOT NULL,
-    done    INTEGER NOT NULL DEFAULT 0
+    done    INTEGER NOT NULL DEFAULT 0,
+    added_s INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
 CREATE INDEX jobs_by_subject ON jobs (subject, id);
 CREATE INDEX pending_jobs ON jobs (id) WHERE done = 0;
