@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -65,7 +66,11 @@ func TestPrunedHistoriesAgreeWithATwin(t *testing.T) {
 				h.refs[name] = h.refs["main"]
 			}
 			h.twin = (&site{t, s.twin, a.dir}).start()
-			for range *steps / 70 {
+			rounds := []int{4, 2}[i]
+			if os.Getenv("TARN_TEST_POSTGRES") == "all" {
+				rounds = *steps / 70
+			}
+			for range rounds {
 				h.round()
 			}
 			t.Log(h.seen)
@@ -142,7 +147,7 @@ func (h *prunedHistory) compare() {
 		}
 		return got
 	}
-	for _, c := range usable {
+	for i, c := range usable {
 		for _, ref := range slices.Sorted(maps.Keys(h.refs)) {
 			got := agree("merge "+c.id+" into "+ref, false, func(n *node) (any, error) {
 				return n.on(ref).Merge(n.ctx, rev(c.id), MergeOptions{DryRun: true})
@@ -154,7 +159,7 @@ func (h *prunedHistory) compare() {
 		for _, other := range []*modelCommit{one(h.history, usable), one(h.history, h.every)} {
 			agree("diff "+c.id+" "+other.id, !retained[other.id], func(n *node) (any, error) { return n.on(c.id).Diff(n.ctx, n.on(other.id).Branch) })
 		}
-		for _, other := range usable { // Either may become a branch.
+		for _, other := range usable[:i] { // Either may become a branch.
 			bases, err := n.svc.ledger.MergeBases(n.ctx, *n.on(c.id).pinned, *n.on(other.id).pinned)
 			must(h.T, err)
 			for _, base := range bases {

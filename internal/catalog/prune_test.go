@@ -220,3 +220,18 @@ func TestNothingIsPrunedUnderAHold(t *testing.T) {
 		t.Fatalf("%d rows were pruned", rows)
 	}
 }
+
+func TestLeaderForgetsOldKeysAndJobs(t *testing.T) {
+	a, _ := twoNodes(t)
+	must(t, a.create(orders))
+	must(t, a.Once(Once{Key: "key"}).DropTable(a.ctx, orders, true))
+	for _, step := range []struct {
+		after          time.Duration
+		receipts, jobs int
+	}{{KeyLifetime, 1, 1}, {3 * KeyLifetime, 0, 1}, {jobLifetime + time.Minute, 0, 0}} {
+		a.svc.janitor.forget(a.ctx, time.Now().Add(step.after))
+		if got := a.rowCounts(); got["receipts"] != step.receipts || got["jobs"] != step.jobs {
+			t.Fatalf("after %v: %v, want %+v", step.after, got, step)
+		}
+	}
+}

@@ -13,9 +13,11 @@ import (
 
 // damage is done to the store that fill makes.
 type damage struct {
-	name  string
-	sql   string
-	spoil func(*site)
+	name string
+	// before, if set, follows fill, and does no damage.
+	before func(*site)
+	sql    string
+	spoil  func(*site)
 	// want has each fault as "kind catalog ref entry", without the parts that it lacks. The default catalog is left out.
 	want []string
 	// cannot is part of why a repair leaves it.
@@ -179,7 +181,9 @@ func TestEachDamageIsNamedAndMended(t *testing.T) {
 }
 
 func (d damage) run(s *site) {
-	s.fill()
+	if s.fill(); d.before != nil {
+		d.before(s)
+	}
 	if d.spoil == nil {
 		s.exec(d.sql)
 	} else {

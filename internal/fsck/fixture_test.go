@@ -97,7 +97,7 @@ func (s *site) equal(what string, got, want any) {
 }
 
 var (
-	tableNames = regexp.MustCompile(`\b(FROM|INTO|UPDATE) (lines|commits|entries|keys|claims|terms|jobs)\b`)
+	tableNames = regexp.MustCompile(`\b(FROM|INTO|UPDATE) (lines|commits|entries|keys|kept|claims|terms|jobs)\b`)
 	uuids      = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)
 )
 
