@@ -156,6 +156,11 @@ type Metadata struct {
 	Tag string
 }
 
+const refsTag = "-refs"
+
+// FullTag is the Tag that the same version has with all of its snapshots.
+func (m Metadata) FullTag() string { return strings.TrimSuffix(m.Tag, refsTag) }
+
 // Snapshots says which of a table's snapshots to load.
 type Snapshots bool
 
@@ -176,7 +181,7 @@ func (b *Branch) render(v version, which Snapshots) Metadata {
 	}
 	doc := b.served(v.doc)
 	if table, ok := doc.(*iceberg.Table); ok && which == RefSnapshots {
-		return Metadata{v.File.Location, table.RefsJSON(), string(append(tag, "-refs"...))}
+		return Metadata{v.File.Location, table.RefsJSON(), string(append(tag, refsTag...))}
 	}
 	return Metadata{v.File.Location, doc.JSON(), string(tag)}
 }

@@ -30,7 +30,11 @@ func load(q *request) error {
 	if err != nil {
 		return err
 	}
-	if tag := q.heldTag(m.Tag, o); tag != "" {
+	tag := q.heldTag(m.Tag, o)
+	if tag == "" && q.prefers(preferFullTag) {
+		tag = q.heldTag(m.FullTag(), o)
+	}
+	if tag != "" {
 		q.setTag(tag)
 		q.w.WriteHeader(http.StatusNotModified)
 		return nil

@@ -39,3 +39,22 @@ func (q *request) bindKey(rev catalog.Revision, segments []string) error {
 }
 
 func (q *request) flag(name string) (bool, error) { return wire.Flag(q.query, name) }
+
+// The preferences (RFC 7240) that let a client keep its cache warm.
+const (
+	// preferLoad makes a commit answer as a load would, with the same config, credentials and tag.
+	preferLoad = "return=representation"
+	// preferFullTag lets the tag of a whole table earn a 304 from a load with snapshots=refs.
+	preferFullTag = "full-etag"
+)
+
+func (q *request) prefers(preference string) bool {
+	for _, header := range q.Header["Prefer"] {
+		for listed := range strings.SplitSeq(header, ",") {
+			if strings.EqualFold(strings.TrimSpace(listed), preference) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -145,7 +145,7 @@ func (q *request) sendOffer(path catalog.Path, m catalog.Metadata, o *offer, lan
 	return q.sendMetadata(m, nil, ","+string(text[1:]))
 }
 
-// sendNew answers a create or a register, unless err is set.
+// sendNew answers a write as a load would, unless err is set.
 func (q *request) sendNew(path catalog.Path, m catalog.Metadata, err error) error {
 	if err != nil {
 		return err
@@ -156,6 +156,9 @@ func (q *request) sendNew(path catalog.Path, m catalog.Metadata, err error) erro
 		return err
 	} else if err != nil {
 		q.branch.NoteWithheld(q.Context(), path, err)
+	}
+	if q.prefers(preferLoad) {
+		q.w.Header().Set("Preference-Applied", preferLoad)
 	}
 	return q.sendOffer(path, m, o, landed)
 }

@@ -66,6 +66,9 @@ func commitTable(q *request) error {
 		return err
 	}
 	m, err := q.branch.CommitTable(q.Context(), change)
+	if q.prefers(preferLoad) {
+		return q.sendNew(q.path, m, err)
+	}
 	return q.sendMetadata(m, err, withoutConfig)
 }
 
