@@ -1,15 +1,17 @@
 // Package client talks to Tarn, or to any other Iceberg REST catalog.
 //
-// A [Client] is safe for concurrent use. It never retries a change on its own
-// account. A refusal by the server is an [*Error]; tell failures apart with
-// [errors.Is] and the kinds this package declares, such as [ErrNotFound].
+// A [Client] is safe for concurrent use. It keeps the tables that it loads in a [Cache],
+// and asks the server each time whether they have changed. [Cache.Transport] gives the
+// same cache to other clients, such as apache/iceberg-go.
+//
+// A refusal by the server is an [*Error]; tell failures apart with [errors.Is] and the
+// kinds this package declares, such as [ErrNotFound]. A change that may have been
+// applied is [ErrOutcomeUnknown], and never of another kind.
 //
 // Structs gain fields over time, so write their literals with field names.
 package client
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -19,12 +21,18 @@ import (
 
 // Client is a connection to one catalog. Make one with [New].
 type Client struct {
-	base      string // Escaped, and without a trailing slash.
-	warehouse string
-	ref       string
-	author    string
-	http      *http.Client
-	token     tokenFunc // Nil without a way to sign in.
+	nodes           []string     // Their URLs: escaped, and without a trailing slash.
+	node            atomic.Int64 // The one to try first.
+	warehouse       string
+	ref             string
+	author          string
+	http            *http.Client
+	token           tokenFunc // Nil without a way to sign in.
+	tokenURL, scope string
+
+	tables owner
+	extent extent
+	vended bool
 
 	// fetching admits one configuration request at a time. It is a channel
 	// rather than a mutex so that a waiter can be cancelled.
@@ -68,23 +76,30 @@ func WithHTTPClient(hc *http.Client) Option {
 // comes before "/v1", such as "http://127.0.0.1:8181". It does no I/O: the
 // first call fetches the server's configuration.
 func New(serverURL string, options ...Option) (*Client, error) {
-	// These errors leave the URL out, since it may hold a password.
-	u, err := url.Parse(serverURL)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
-		return nil, invalidf("the server's URL must have the form http[s]://host[:port][/path]")
-	}
-	if strings.ContainsAny(serverURL, "?#") {
-		return nil, invalidf("the server's URL cannot have a query or a fragment")
-	}
 	c := &Client{
-		base:     strings.TrimRight(u.String(), "/"),
+		nodes:    []string{serverURL},
 		http:     http.DefaultClient,
+		tables:   owner{cache: NewCache(CacheLimits{})},
 		fetching: make(chan struct{}, 1),
 	}
 	for _, o := range options {
 		if o.apply != nil {
 			o.apply(c)
 		}
+	}
+	// These errors leave the URL out, since it may hold a password.
+	for i, node := range c.nodes {
+		u, ok := parseURL(node)
+		if !ok {
+			return nil, invalidf("the server's URL must have the form http[s]://host[:port][/path]")
+		}
+		if strings.ContainsAny(node, "?#") {
+			return nil, invalidf("the server's URL cannot have a query or a fragment")
+		}
+		c.nodes[i] = strings.TrimRight(u.String(), "/")
+	}
+	if _, ok := parseURL(c.tokenURL); !ok && c.tokenURL != "" {
+		return nil, invalidf("the token URL must have the form http[s]://host[:port][/path]")
 	}
 	if c.ref != "" && strings.Contains(c.warehouse, "@") {
 		return nil, invalidf("the catalog %q names a ref already, so %q cannot be one too", c.warehouse, c.ref)
@@ -93,6 +108,11 @@ func New(serverURL string, options ...Option) (*Client, error) {
 	}
 	c.http = keepingMethod(*c.http)
 	return c, nil
+}
+
+func parseURL(text string) (_ *url.URL, ok bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
 
 const maxRedirects = 10
@@ -117,77 +137,4 @@ func keepingMethod(hc http.Client) *http.Client {
 		return nil
 	}
 	return &hc
-}
-
-// config is what GET /v1/config settles for all later requests.
-type config struct {
-	root        string // Escaped path that every route hangs from: "/v1" or "/v1/prefix".
-	separator   string // Between namespace levels; not escaped.
-	idempotency bool
-}
-
-// configure returns the server's configuration. Only a success is remembered.
-func (c *Client) configure(ctx context.Context) (*config, error) {
-	if cfg := c.config.Load(); cfg != nil {
-		return cfg, nil
-	}
-	select {
-	case c.fetching <- struct{}{}:
-		defer func() { <-c.fetching }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	if cfg := c.config.Load(); cfg != nil {
-		return cfg, nil
-	}
-
-	target := "/v1/config"
-	if c.warehouse != "" {
-		target += "?warehouse=" + escape(c.warehouse)
-	}
-	var reply configReply
-	if err := c.send(ctx, request{method: http.MethodGet, reply: &reply}, target, false); err != nil {
-		// A missing catalog must not pass for a missing table or namespace.
-		if e, ok := errors.AsType[*Error](err); ok && e.Is(ErrNotFound) {
-			e.kind = ErrUnknownWarehouse
-		}
-		return nil, err
-	}
-	cfg := &config{
-		root:        "/v1",
-		separator:   unitSeparator,
-		idempotency: reply.IdempotencyKeyLifetime != "",
-	}
-	// Servers send the prefix escaped, half escaped or plain. One stray byte
-	// makes net/url re-encode the whole path, and so turn a name's %2F into "/".
-	for segment := range strings.SplitSeq(reply.setting("prefix"), "/") {
-		if segment != "" {
-			cfg.root += "/" + url.PathEscape(unescape(segment))
-		}
-	}
-	if s := reply.setting("namespace-separator"); s != "" {
-		cfg.separator = unescape(s)
-	}
-	c.config.Store(cfg)
-	return cfg, nil
-}
-
-type configReply struct {
-	Defaults               map[string]string `json:"defaults"`
-	Overrides              map[string]string `json:"overrides"`
-	IdempotencyKeyLifetime string            `json:"idempotency-key-lifetime"`
-}
-
-func (r *configReply) check() error {
-	if r.Defaults == nil && r.Overrides == nil {
-		return errors.New("it has neither defaults nor overrides")
-	}
-	return nil
-}
-
-func (r *configReply) setting(key string) string {
-	if v, ok := r.Overrides[key]; ok {
-		return v
-	}
-	return r.Defaults[key]
 }

@@ -33,11 +33,15 @@ type Update struct {
 	Fields map[string]any
 }
 
-// CommitTable applies commit and returns the table's new state.
+// CommitTable applies commit and returns the table's new state. [Client.UpdateTable] also retries.
 //
 // After [ErrConflict] nothing was applied. After [ErrOutcomeUnknown] the commit
 // may have been, so the files that it refers to must not be deleted.
 func (c *Client) CommitTable(ctx context.Context, id Identifier, commit TableCommit) (*Table, error) {
+	return c.commit(ctx, id, commit, 1)
+}
+
+func (c *Client) commit(ctx context.Context, id Identifier, commit TableCommit, rounds int) (*Table, error) {
 	// Both lists are required, so neither may be null.
 	requirements := make([]map[string]any, len(commit.Requirements))
 	for i, r := range commit.Requirements {
@@ -49,6 +53,7 @@ func (c *Client) CommitTable(ctx context.Context, id Identifier, commit TableCom
 	}
 	return c.table(ctx, id, request{
 		method: http.MethodPost,
+		rounds: rounds,
 		route:  entryRoute(tables, id, ""),
 		body:   map[string]any{"identifier": id, "requirements": requirements, "updates": updates},
 	})

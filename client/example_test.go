@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/tarncatalog/tarn/client"
 )
@@ -14,11 +13,6 @@ func Example() {
 	serverURL, stop := startTarn() // Yours might be "http://127.0.0.1:8181".
 	defer stop()
 	ctx := context.Background()
-	check := func(err error) {
-		if err != nil {
-			log.Fatal(err)
-		}
-	}
 
 	c, err := client.New(serverURL)
 	check(err)

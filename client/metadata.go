@@ -1,6 +1,11 @@
 package client
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
 // TableMetadata holds the commonly used parts of a table's metadata, in one
 // shape for all format versions. [Table.RawMetadata] has the rest.
@@ -62,17 +67,28 @@ type SnapshotRef struct {
 	Type string `json:"type"`
 }
 
-func decodeTableMetadata(data []byte) (*TableMetadata, error) {
+// decodedMetadata adds the logs, which say what a table has come from.
+type decodedMetadata struct {
+	TableMetadata
+	MetadataLog []struct {
+		File string `json:"metadata-file"`
+	} `json:"metadata-log"`
+	SnapshotLog []struct {
+		ID int64 `json:"snapshot-id"`
+	} `json:"snapshot-log"`
+}
+
+func decodeTableMetadata(data []byte) (*decodedMetadata, error) {
 	// Format version 1 may have a lone schema and spec in place of the lists.
 	var file struct {
-		TableMetadata
+		decodedMetadata
 		Schema *Schema          `json:"schema"`
 		Spec   []PartitionField `json:"partition-spec"`
 	}
 	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, err
 	}
-	m := &file.TableMetadata
+	m := &file.decodedMetadata
 	if len(m.Schemas) == 0 && file.Schema != nil {
 		m.Schemas, m.CurrentSchemaID = []Schema{*file.Schema}, file.Schema.ID
 	}
@@ -93,4 +109,43 @@ func decodeTableMetadata(data []byte) (*TableMetadata, error) {
 		m.Refs["main"] = SnapshotRef{SnapshotID: *m.CurrentSnapshotID, Type: "branch"}
 	}
 	return m, nil
+}
+
+// clone shares no memory with m. It is many times faster than decoding again.
+func (m *TableMetadata) clone() *TableMetadata {
+	c := *m
+	c.Properties, c.Refs, c.CurrentSnapshotID = maps.Clone(m.Properties), maps.Clone(m.Refs), clonePointer(m.CurrentSnapshotID)
+	c.Schemas = cloneEach(m.Schemas, func(s *Schema) {
+		s.IdentifierFieldIDs, s.Fields = slices.Clone(s.IdentifierFieldIDs), cloneEach(s.Fields, (*Field).detach)
+	})
+	c.PartitionSpecs = cloneEach(m.PartitionSpecs, func(s *PartitionSpec) { s.Fields = slices.Clone(s.Fields) })
+	c.SortOrders = cloneEach(m.SortOrders, func(o *SortOrder) { o.Fields = slices.Clone(o.Fields) })
+	c.Snapshots = cloneEach(m.Snapshots, (*Snapshot).detach)
+	return &c
+}
+
+func (f *Field) detach() {
+	f.InitialDefault, f.WriteDefault = bytes.Clone(f.InitialDefault), bytes.Clone(f.WriteDefault)
+	f.Type.Fields = cloneEach(f.Type.Fields, (*Field).detach)
+}
+
+func (s *Snapshot) detach() {
+	s.ParentID, s.SchemaID, s.Summary = clonePointer(s.ParentID), clonePointer(s.SchemaID), maps.Clone(s.Summary)
+	s.FirstRowID, s.AddedRows = clonePointer(s.FirstRowID), clonePointer(s.AddedRows)
+}
+
+// cloneEach copies a slice, and has detach replace what each copy still shares with its original.
+func cloneEach[T any](items []T, detach func(*T)) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		detach(&items[i])
+	}
+	return items
+}
+
+func clonePointer[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
 }

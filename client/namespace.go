@@ -52,7 +52,7 @@ func (c *Client) ListNamespaces(ctx context.Context, parent Namespace) iter.Seq2
 		escaped, err := cfg.namespace(parent)
 		return "/namespaces?parent=" + escaped, err
 	}
-	return list(ctx, c, r, func(p *page) []Namespace { return p.Namespaces })
+	return listIceberg(ctx, c, r, func(p *page) []Namespace { return p.Namespaces })
 }
 
 // LoadNamespace returns ns with its properties.

@@ -3,17 +3,14 @@ package client
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"net"
+	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
-	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -30,6 +27,8 @@ type request struct {
 	body   any // Sent as JSON, unless nil.
 	reply  any // Filled from JSON, unless nil.
 	report any // Filled from the JSON of a refusal, unless nil.
+	header http.Header
+	rounds int // How often to try each node, if more than once.
 }
 
 // checker is a reply that can tell whether it decoded to something usable.
@@ -58,38 +57,35 @@ func (c *Client) blameRef(ctx context.Context, err error) error {
 }
 
 // send makes one request. A change that fails is ErrOutcomeUnknown unless the
-// server refused it or it provably never left this process.
+// server refused its only copy or it provably never left this process.
 func (c *Client) send(ctx context.Context, r request, target string, idempotency bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	mutation := r.method != http.MethodGet
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
-	req, err := r.build(ctx, c.base+target, mutation && idempotency)
+	d := &delivery{client: c, http: c.http, target: target, mutation: mutation, rounds: r.rounds}
+	if mutation && idempotency {
+		window := maxResendWindow
+		if cfg := c.config.Load(); cfg != nil {
+			window = cfg.resendWindow
+		}
+		d.resendUntil = time.Now().Add(window)
+	}
+	// The cache sees the first node's URL, so what it holds is good on every node.
+	req, err := r.build(ctx, c.nodes[0]+target, mutation && idempotency)
 	if err != nil {
 		return err
 	}
-	resp, err := c.exchange(req)
-	if unsent, ok := errors.AsType[signInError](err); ok {
-		return unsent.error
-	} else if err != nil {
-		// A failed dial alone proves nothing: net/http may have been resending
-		// a request that an earlier connection had already delivered.
-		if mutation && (connected.Load() || !failedToConnect(err)) {
-			return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
-		}
-		return err
+	if c.vended { // On every request, so that all are of one session.
+		req.Header.Set("X-Iceberg-Access-Delegation", "vended-credentials")
 	}
-	defer func() {
-		// Reading to the end frees the connection for the next request.
-		_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
-		_ = resp.Body.Close()
-	}()
+	resp, err := c.exchange(req, func(req *http.Request) (*http.Response, error) { return c.tables.roundTrip(req, d.send) })
+	if err != nil {
+		return d.explain(err)
+	}
+	defer discard(resp)
 	if resp.StatusCode < 200 || resp.StatusCode > 299 {
-		return readError(resp, mutation, r.report)
+		return d.explain(readError(resp, mutation, r.report))
 	}
 	if r.reply == nil {
 		return nil
@@ -117,6 +113,7 @@ func (r request) build(ctx context.Context, url string, withKey bool) (*http.Req
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(req.Header, r.header)
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", userAgent)
 	if body != nil {
@@ -134,21 +131,35 @@ func (r request) build(ctx context.Context, url string, withKey bool) (*http.Req
 	return req, nil
 }
 
-func failedToConnect(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op == "dial" || op.Op == "proxyconnect"
+// discard reads a body to its end, which frees the connection for the next request.
+func discard(resp *http.Response) {
+	if _, read := resp.Body.(*replayedBody); !read {
+		_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
 	}
-	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
-	return ok
+	_ = resp.Body.Close()
+}
+
+func readAll(body io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, maxReplyBytes+1))
+	if len(data) > maxReplyBytes {
+		return nil, fmt.Errorf("it is longer than %d bytes", maxReplyBytes)
+	}
+	return data, err
 }
 
 func decode(body io.Reader, reply any) error {
-	data, err := io.ReadAll(io.LimitReader(body, maxReplyBytes+1))
+	table, isTable := reply.(*Table)
+	if parsed, ok := body.(*replayedBody); ok && isTable && parsed.document != nil {
+		table.document = parsed.document
+		return nil
+	}
+	data, err := readAll(body)
 	if err != nil {
 		return err
 	}
-	if len(data) > maxReplyBytes {
-		return fmt.Errorf("it is longer than %d bytes", maxReplyBytes)
+	if isTable {
+		table.document, err = parseDocument(data)
+		return err
 	}
 	if err := json.Unmarshal(data, reply); err != nil {
 		return err
@@ -157,62 +168,4 @@ func decode(body io.Reader, reply any) error {
 		return c.check()
 	}
 	return nil
-}
-
-type page struct {
-	Namespaces  []Namespace    `json:"namespaces"`
-	Identifiers []Identifier   `json:"identifiers"`
-	Refs        []Ref          `json:"refs"`
-	Events      []RefEvent     `json:"events"`
-	Commits     []Commit       `json:"commits"`
-	Changes     []Change       `json:"changes"`
-	Hits        []SearchHit    `json:"hits"`
-	Matches     []BulkMatch    `json:"matches"`
-	Dropped     []DroppedEntry `json:"dropped"`
-	Scan        string         `json:"scan"`
-	Names       []string       `json:"names"`
-	Next        string         `json:"next-page-token"`
-}
-
-func list[T any](ctx context.Context, c *Client, r route, items func(*page) []T) iter.Seq2[T, error] {
-	return pages(items, func(token string, p *page) error {
-		return c.do(ctx, request{method: http.MethodGet, route: paged(r, token), reply: p})
-	})
-}
-
-// pages yields the items of each page, fetching a page only when it is needed.
-// An error is the last thing it yields.
-func pages[T any](items func(*page) []T, fetch func(token string, p *page) error) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var none T
-		seen := map[string]bool{}
-		for token := ""; !seen[token]; {
-			seen[token] = true
-			var p page
-			if err := fetch(token, &p); err != nil {
-				yield(none, err)
-				return
-			}
-			for _, item := range items(&p) {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if token = p.Next; token == "" {
-				return
-			}
-		}
-		yield(none, errors.New("the server repeated a page token, so the listing would never end"))
-	}
-}
-
-// paged adds a page token. The empty one asks for the first page.
-func paged(r route, token string) route {
-	return func(cfg *config) (string, error) {
-		path, err := r(cfg)
-		if strings.Contains(path, "?") {
-			return path + "&pageToken=" + escape(token), err
-		}
-		return path + "?pageToken=" + escape(token), err
-	}
 }

@@ -19,8 +19,10 @@ func WithToken(token string) Option {
 }
 
 // WithTokenSource is [WithToken] for a token that changes. Each request calls source, and several may at once.
+// Each token has a session of its own in the [Cache], since it may be another user's.
 func WithTokenSource(source func(context.Context) (string, error)) Option {
 	return Option{func(c *Client) {
+		c.tables.oneCaller = false
 		c.token = func(ctx context.Context, _ string) (string, error) { return source(ctx) }
 	}}
 }
@@ -29,24 +31,30 @@ func WithTokenSource(source func(context.Context) (string, error)) Option {
 // whenever the token runs out. Tarn needs no id. If it has no sign-in, the secret is ignored.
 func WithSecret(id, secret string) Option {
 	return Option{func(c *Client) {
+		c.tables.oneCaller = true
 		c.token = (&secretSource{client: c, id: id, secret: secret, turn: make(chan struct{}, 1)}).token
 	}}
+}
+
+// WithOAuth tells [WithSecret] where to get its tokens, and for which scope, as other catalogs may need.
+// An empty URL means the server's own token route, and an empty scope "catalog".
+func WithOAuth(tokenURL, scope string) Option {
+	return Option{func(c *Client) { c.tokenURL, c.scope = tokenURL, scope }}
 }
 
 // tokenFunc returns the token to send, or "" for none. It is told of one that the server has just refused.
 type tokenFunc func(ctx context.Context, refused string) (string, error)
 
-// exchange sends a request with a token. A 401 comes before any effect, so it is sent
-// again if there is a newer token. An error is a signInError only if nothing was applied.
-func (c *Client) exchange(req *http.Request) (*http.Response, error) {
+// exchange sends a request with a token. A 401 comes before any effect, so it is sent again if there is a newer token.
+func (c *Client) exchange(req *http.Request, next sender) (*http.Response, error) {
 	if c.token == nil {
-		return c.http.Do(req)
+		return next(req)
 	}
 	token, err := c.token(req.Context(), "")
 	if err != nil {
-		return nil, signInError{err}
+		return nil, err
 	}
-	resp, err := c.sendAs(req, token)
+	resp, err := sendAs(req, token, next)
 	if err != nil || resp.StatusCode != http.StatusUnauthorized {
 		return resp, err
 	}
@@ -54,29 +62,27 @@ func (c *Client) exchange(req *http.Request) (*http.Response, error) {
 	if err == nil && fresh == token {
 		return resp, nil
 	}
-	_ = resp.Body.Close()
+	discard(resp)
 	if err != nil {
-		return nil, signInError{err}
+		return nil, err
 	}
-	return c.sendAs(req, fresh)
+	return sendAs(req, fresh, next)
 }
 
-func (c *Client) sendAs(req *http.Request, token string) (_ *http.Response, err error) {
+func sendAs(req *http.Request, token string, next sender) (_ *http.Response, err error) {
 	req = req.Clone(req.Context())
 	if req.GetBody != nil {
 		if req.Body, err = req.GetBody(); err != nil {
-			return nil, signInError{err}
+			return nil, err
 		}
 	}
 	if token = strings.TrimSpace(token); strings.ContainsFunc(token, func(c rune) bool { return c <= ' ' || c > '~' }) {
-		return nil, signInError{invalidf("a token is one word of printable ASCII")}
+		return nil, invalidf("a token is one word of printable ASCII")
 	} else if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	return c.http.Do(req)
+	return next(req)
 }
-
-type signInError struct{ error }
 
 // secretSource trades a secret for tokens, one request at a time.
 type secretSource struct {
@@ -107,11 +113,12 @@ func (s *secretSource) token(ctx context.Context, refused string) (string, error
 }
 
 func (s *secretSource) fetch(ctx context.Context) (token string, lifetime time.Duration, err error) {
-	form := url.Values{"grant_type": {"client_credentials"}, "scope": {"catalog"}, "client_secret": {s.secret}}
+	form := url.Values{"grant_type": {"client_credentials"}, "scope": {cmp.Or(s.client.scope, "catalog")}, "client_secret": {s.secret}}
 	if s.id != "" {
 		form.Set("client_id", s.id)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.client.base+"/v1/oauth/tokens", strings.NewReader(form.Encode()))
+	const route = "/v1/oauth/tokens"
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, cmp.Or(s.client.tokenURL, s.client.nodes[0]+route), strings.NewReader(form.Encode()))
 	if err != nil {
 		return "", 0, err
 	}
@@ -119,7 +126,11 @@ func (s *secretSource) fetch(ctx context.Context) (token string, lifetime time.D
 	req.Header.Set("User-Agent", userAgent)
 	direct := *s.client.http // A redirect would hand the secret to whoever it names.
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	resp, err := direct.Do(req)
+	send := direct.Do
+	if s.client.tokenURL == "" {
+		send = (&delivery{client: s.client, http: &direct, target: route}).send
+	}
+	resp, err := send(req)
 	if err != nil {
 		return "", 0, err
 	}

@@ -4,49 +4,74 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
 )
 
-// Table is a table as one reply described it. It never changes, and all that
-// its methods return belongs to the caller.
+// Table is a table as one reply described it. It never changes, whatever is committed
+// later, and all that its methods return belongs to the caller. It is safe for concurrent use.
 type Table struct {
-	id    Identifier
-	reply metadataReply
+	client    *Client
+	id        Identifier
+	document  *document
+	extent    extent
+	arrived   time.Time
+	committed bool // It is not the reply to a load.
+
+	history atomic.Pointer[[]Snapshot] // All of its snapshots, if they were loaded later.
+	renewed atomic.Pointer[Table]      // A later load, for its credentials.
 }
 
 // Identifier returns the name under which the table was asked for.
 func (t *Table) Identifier() Identifier { return t.id.clone() }
 
 // MetadataLocation returns the location of the table's metadata file.
-func (t *Table) MetadataLocation() string { return t.reply.Location }
+func (t *Table) MetadataLocation() string { return t.document.location }
 
 // RawMetadata returns the metadata as the server sent it, including the fields
 // that [TableMetadata] lacks.
-func (t *Table) RawMetadata() json.RawMessage { return bytes.Clone(t.reply.Metadata) }
+func (t *Table) RawMetadata() json.RawMessage { return bytes.Clone(t.document.metadata) }
 
-// Metadata decodes the table's metadata. Each call decodes a fresh copy.
+// Metadata returns a copy of the table's metadata. After [WithLazySnapshots] it may lack some snapshots.
 func (t *Table) Metadata() (*TableMetadata, error) {
-	m, err := decodeTableMetadata(t.reply.Metadata)
+	m, err := t.decoded()
 	if err != nil {
-		return nil, fmt.Errorf("decode the table metadata in %s: %w", t.reply.Location, err)
+		return nil, err
+	}
+	return m.clone(), nil
+}
+
+// decoded is shared with other tables, and must not be changed.
+func (t *Table) decoded() (*decodedMetadata, error) {
+	m, err := t.document.decoded()
+	if err != nil {
+		return nil, fmt.Errorf("decode the table metadata in %s: %w", t.document.location, err)
 	}
 	return m, nil
 }
 
-// metadataReply is what the replies that describe a table or a view share.
-type metadataReply struct {
-	Location string          `json:"metadata-location"`
-	Metadata json.RawMessage `json:"metadata"`
-}
-
-func (r *metadataReply) check() error {
-	if !bytes.HasPrefix(r.Metadata, []byte("{")) {
-		return errors.New("it has no metadata")
+// reload returns the current state of the same table, and not of another that has its name now.
+func (t *Table) reload(ctx context.Context, which extent) (*Table, error) {
+	before, err := t.decoded()
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	current, err := t.client.loadTable(ctx, t.id, which)
+	if err != nil {
+		return nil, err
+	}
+	after, err := current.decoded()
+	if err != nil {
+		return nil, err
+	}
+	if before.UUID != "" && !strings.EqualFold(before.UUID, after.UUID) {
+		return nil, fmt.Errorf("%w: another table has taken the name %q", ErrNotFound, strings.Join(t.id.path(), "."))
+	}
+	return current, nil
 }
 
 // TableDefinition describes a table to create. Only the schema is required.
@@ -75,7 +100,19 @@ func (c *Client) ListTables(ctx context.Context, ns Namespace) iter.Seq2[Identif
 
 // LoadTable returns the table's current state.
 func (c *Client) LoadTable(ctx context.Context, id Identifier) (*Table, error) {
-	return c.table(ctx, id, request{method: http.MethodGet, route: entryRoute(tables, id, "")})
+	return c.loadTable(ctx, id, c.extent)
+}
+
+func (c *Client) loadTable(ctx context.Context, id Identifier, which extent) (*Table, error) {
+	query := ""
+	if which == refSnapshots {
+		query = "?snapshots=refs"
+	}
+	t, err := c.table(ctx, id, request{method: http.MethodGet, route: entryRoute(tables, id, query)})
+	if err == nil {
+		t.extent = which
+	}
+	return t, err
 }
 
 // CreateTable creates an empty table.
@@ -114,8 +151,10 @@ func (c *Client) PurgeTable(ctx context.Context, id Identifier) error {
 }
 
 func (c *Client) table(ctx context.Context, id Identifier, r request) (*Table, error) {
-	t := &Table{id: id.clone()}
-	r.reply = &t.reply
+	t := &Table{client: c, id: id.clone(), arrived: time.Now(), committed: r.method != http.MethodGet}
+	if r.reply = t; t.committed {
+		r.header = http.Header{"Prefer": {preferLoad}}
+	}
 	if err := c.do(ctx, r); err != nil {
 		return nil, err
 	}
@@ -123,7 +162,7 @@ func (c *Client) table(ctx context.Context, id Identifier, r request) (*Table, e
 }
 
 func (c *Client) listEntries(ctx context.Context, collection string, ns Namespace) iter.Seq2[Identifier, error] {
-	return list(ctx, c, namespaceRoute(ns, collection), func(p *page) []Identifier { return p.Identifiers })
+	return listIceberg(ctx, c, namespaceRoute(ns, collection), func(p *page) []Identifier { return p.Identifiers })
 }
 
 func (c *Client) rename(ctx context.Context, collection string, from, to Identifier) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
@@ -14,6 +15,18 @@ import (
 type View struct {
 	id    Identifier
 	reply metadataReply
+}
+
+type metadataReply struct {
+	Location string          `json:"metadata-location"`
+	Metadata json.RawMessage `json:"metadata"`
+}
+
+func (r *metadataReply) check() error {
+	if !bytes.HasPrefix(r.Metadata, []byte("{")) {
+		return errors.New("it has no metadata")
+	}
+	return nil
 }
 
 // Identifier returns the name under which the view was asked for.

@@ -31,7 +31,8 @@ func readREST(ctx context.Context, s Source, found func(int)) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	c, err := client.New(s.Address, client.WithWarehouse(s.Catalog), client.WithHTTPClient(&http.Client{Transport: access, Timeout: requestTimeout}))
+	c, err := client.New(s.Address, client.WithWarehouse(s.Catalog), client.WithCache(nil),
+		client.WithHTTPClient(&http.Client{Transport: access, Timeout: requestTimeout}))
 	if err != nil {
 		return Listing{}, err
 	}
