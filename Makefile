@@ -19,6 +19,7 @@ NESSIE   := $(PYNESSIE)/.done $(patsubst %,.tools/jars/%/.done,nessie nessie-old
 PYGRAV   := .tools/venv-gravitino
 CLUSTERS := ./test/cluster ./test/chaos
 UPGRADES := ./test/upgrade
+ICEBERGO := test/icebergo
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
 
@@ -45,7 +46,7 @@ endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
-	test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres minio oidc tools clean \
+	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres minio oidc tools clean \
 	need-go need-cc need-python need-java need-curl need-node
 
 help: ## List the targets
@@ -56,7 +57,7 @@ build: need-go ## Build bin/tarn, without cgo
 
 test: need-go need-cc need-python need-java need-curl need-node \
 	lint verify test-go test-cluster test-upgrade test-differential test-clients test-kit test-kit-cluster test-nessie \
-	test-gravitino
+	test-gravitino test-icebergo
 test: ## Install the tools, then run lint, verify and every test- target below
 
 test-full: ## Run all of that on PostgreSQL 15 to 18, not only the oldest and newest
@@ -66,6 +67,7 @@ lint: lint-go lint-python ## Run both linters
 
 lint-go: $(GOLANGCI) ## Check Go with golangci-lint
 	$(GOLANGCI) run ./...
+	cd $(ICEBERGO) && CGO_ENABLED=0 '$(CURDIR)/$(GOLANGCI)' run ./...
 
 lint-python: $(VENV)/.done ## Check Python with ruff and mypy
 	$(PY) -m ruff check $(PY_FILES)
@@ -74,6 +76,7 @@ lint-python: $(VENV)/.done ## Check Python with ruff and mypy
 
 verify: need-go ## Check that go.mod is tidy and that everything builds without cgo
 	go mod tidy -diff
+	go -C $(ICEBERGO) mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
 test-go: need-go need-cc need-curl postgres minio oidc ## Run the Go tests, except the clusters' and the upgrades', under the race detector
@@ -89,6 +92,9 @@ test-upgrade: need-go postgres ## Run this tree with the older builds in test/up
 
 test-differential: need-go need-java ## Compare the metadata engine with Iceberg's Java library
 	go test -count=1 -tags differential ./test/differential/
+
+test-icebergo: build ## Write and read rows with apache/iceberg-go, through the Go client's transport
+	CGO_ENABLED=0 go -C $(ICEBERGO) test -count=1 .
 
 test-clients: build minio $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Spark and DuckDB (ARGS go to pytest)
 	$(PY) -m pytest $(ARGS)

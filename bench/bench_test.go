@@ -20,6 +20,8 @@ func TestReportFailsOnAMiss(t *testing.T) {
 		{ratioRow("304", 100, 1000, "bare", noTarget), "| 10% | none |", false},
 		{timeRow("append", 999*time.Microsecond, appendTarget), "| under 1 ms: met |", false},
 		{timeRow("append", time.Millisecond, appendTarget), "| under 1 ms: **missed** |", true},
+		{speedupRow("reload", 1, 20, reloadTarget), "| 20.0× as fast | 20× or more: met |", false},
+		{speedupRow("reload", 1, 19.99, reloadTarget), "| 19.9× as fast | 20× or more: **missed** |", true},
 		{countRow("commit", countedCalls, 1), "| 1 each: met |", false},
 		{countRow("load", 1, 0), "| 0 each: **missed** |", true},
 		{growthRow("merge", 1500, 1000, "small", growthTarget), "| 1.50× | 1.5× or less: met |", false},

@@ -25,7 +25,7 @@ const (
 	clients      = 16
 )
 
-var allParts = []string{"loads", "engine", "commits", "auth", "s3", "branches", "search", "bulk", "stores"}
+var allParts = []string{"loads", "client", "engine", "commits", "auth", "s3", "branches", "search", "bulk", "stores"}
 
 // bench is one run's settings and servers.
 type bench struct {
@@ -77,7 +77,7 @@ func run() (err error) {
 	defer harness.RemoveBinary()
 
 	var rows []row
-	if b.wants("loads") || b.wants("engine") || b.wants("commits") {
+	if b.wants("loads") || b.wants("client") || b.wants("engine") || b.wants("commits") {
 		if rows, err = b.onServer(); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (b *bench) measure() (rows []row, err error) {
 		return nil, err
 	}
 	var tables []table
-	if b.wants("loads") || b.wants("engine") {
+	if b.wants("loads") || b.wants("client") || b.wants("engine") {
 		for _, snapshots := range []int{1, 100, longHistory} {
 			t, err := b.newTable(snapshots)
 			if err != nil {
@@ -130,6 +130,13 @@ func (b *bench) measure() (rows []row, err error) {
 		if rows, err = b.loads(tables); err != nil {
 			return nil, err
 		}
+	}
+	if b.wants("client") {
+		reloads, err := b.reloads(tables[len(tables)-1])
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, reloads...)
 	}
 	if b.wants("engine") {
 		engine, err := b.engineAppend(tables[len(tables)-1])

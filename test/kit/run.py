@@ -35,10 +35,13 @@ class Suite:
     # A test that skips itself, or is never found, must not pass for a success.
     must_pass: int
     source: Path | None = None
+    # It reads the metrics of the one node that it talks to, which a server named by --url may not be.
+    needs_own_server: bool = False
 
 
 # The kit goes last, because it alone does not leave the catalog as it found it.
 SUITES = [
+    Suite("CacheTests", "kit-newest", 2, Path(__file__).with_name("CacheTests.java"), needs_own_server=True),
     Suite("FullSuite", "kit-newest", 155, Path(__file__).with_name("FullSuite.java")),
     Suite("NameTests", "kit", 1, Path(__file__).with_name("NameTests.java")),
     Suite("RESTCompatibilityKitSuite", "kit", 147),
@@ -93,6 +96,8 @@ def main() -> int:
         nullcontext(args.url) if args.url else serve(Path(directory), [f"file://{KIT_DIRECTORY}"]) as url,
     ):
         for suite in SUITES:
+            if args.url and suite.needs_own_server:
+                continue
             scratch = Path(directory, suite.name)
             scratch.mkdir()
             status = launch(suite, url, args.warehouse, scratch)
