@@ -99,7 +99,14 @@ func (j *judge) mayShare(ctx context.Context, claimants []store.Claimant, dir st
 		if claimant.Owner != j.c.control {
 			others[claimant.Owner] = true
 			continue
-		} else if j.c.mayAll(auth.Manage) || claimant.Key.Parent == droppedParent { // The key that it had claims the same.
+		} else if j.c.mayAll(auth.Manage) {
+			continue
+		} else if claimant.Key.Parent == droppedParent {
+			may, err := j.mayWriteDropped(ctx, claimant.Key)
+			if err != nil {
+				return false, err
+			}
+			all = all && may
 			continue
 		}
 		rows, err := j.rowsWithFiles(ctx, claimant.Key, dir)

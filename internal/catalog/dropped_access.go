@@ -118,36 +118,39 @@ func (j *judge) mayHaveBack(ctx context.Context, r record, homes []store.Key, di
 	}
 	var others []store.Claimant
 	for _, c := range claimants {
-		ours, may := c.Owner == j.c.control, true
-		switch {
-		case slices.Contains(wide, c), ours && c.Key == droppedKey(r.id):
-		case ours && c.Key.Parent == droppedParent:
-			may, err = j.mayWriteDropped(ctx, c.Key)
-		case ours && slices.Contains(homes, c.Key):
-			var rows []store.Row
-			rows, err = j.rowsWithFiles(ctx, c.Key, dir)
-			if slices.ContainsFunc(rows, func(row store.Row) bool { return row.ID != r.id }) {
-				others = append(others, c)
+		ours := c.Owner == j.c.control
+		if slices.Contains(wide, c) || ours && c.Key == droppedKey(r.id) {
+			continue
+		} else if ours && slices.Contains(homes, c.Key) {
+			rows, err := j.rowsWithFiles(ctx, c.Key, dir)
+			if err != nil {
+				return false, err
+			} else if !slices.ContainsFunc(rows, func(row store.Row) bool { return row.ID != r.id }) {
+				continue
 			}
-		default:
-			others = append(others, c)
 		}
-		if err != nil || !may {
-			return false, err
-		}
+		others = append(others, c)
 	}
 	return j.mayShare(ctx, others, dir)
 }
 
+// mayWriteDropped judges the record that is, or last was, at key. Once history is pruned, nothing else claims its entry's files.
 func (j *judge) mayWriteDropped(ctx context.Context, key store.Key) (bool, error) {
-	entry, err := j.at.Get(ctx, key)
-	if entry == nil {
-		return true, err
-	}
-	r, err := recordOf(entry.Row)
+	main, err := j.defaultBranch(ctx)
 	if err != nil {
 		return false, err
 	}
-	rights, err := j.droppedRights(ctx, r)
-	return rights.Has(auth.Write), err
+	for _, get := range []getter{j.at.Get, main.Get, j.at.Last, main.Last} {
+		if entry, err := get(ctx, key); err != nil {
+			return false, err
+		} else if entry != nil {
+			r, err := recordOf(entry.Row)
+			if err != nil {
+				return false, err
+			}
+			rights, err := j.droppedRights(ctx, r)
+			return rights.Has(auth.Write), err
+		}
+	}
+	return j.c.mayAll(auth.Write), nil
 }

@@ -33,8 +33,10 @@ func TestRightsOnADroppedEntryComeFromItsOwnNamespaces(t *testing.T) {
 	must(t, admin.do("mkdir b; create b.t"))
 	admin.grant("old", "manage b; create catalog")
 	admin.grant("squatter", "create catalog")
+	file := admin.fileOf(bT)
 	must(t, admin.DropNamespaceTree(admin.ctx, Path{"b"}))
 	must(t, admin.as("squatter").do("mkdir b"))
+	wantErr(t, admin.as("squatter").register(bT, file), ErrForbidden)
 	wantErr(t, admin.as("squatter").undrop(Table, bT), ErrForbidden)
 	wantErr(t, admin.as("squatter").purgeDropped(bT), ErrForbidden)
 
