@@ -89,6 +89,11 @@ func (j *judge) lineages(ctx context.Context, row store.Row) ([][]store.Row, err
 		return nil, err
 	}
 	chains := [][]store.Row{here}
+	if r, err := findRecord(ctx, main.Get, row.ID); err != nil {
+		return nil, err
+	} else if r != nil { // Pruning may have taken the term of its last home.
+		chains = append(chains, r.namespaces())
+	}
 	for _, home := range append(homes, row.Key) {
 		if chains, err := onMain(home); err != nil || chains != nil {
 			return chains, err

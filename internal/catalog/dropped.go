@@ -94,6 +94,26 @@ func recordOf(row store.Row) (record, error) {
 	return record{row.Name, *body}, nil
 }
 
+// findRecord returns the record of an entry, or nil.
+func findRecord(ctx context.Context, get getter, entryID string) (*record, error) {
+	entry, err := get(ctx, droppedKey(entryID))
+	if entry == nil {
+		return nil, err
+	}
+	r, err := recordOf(entry.Row)
+	if err != nil {
+		return nil, err
+	}
+	return &r, nil
+}
+
+func (r record) namespaces() (chain []store.Row) {
+	for i, a := range r.Within {
+		chain = append(chain, store.Row{Key: r.Path[:min(i+1, len(r.Path))].key(), Kind: Namespace, ID: a.ID, Creator: a.Creator})
+	}
+	return chain
+}
+
 func (r record) row() store.Row { return r.entry(r.id) }
 
 func (r record) put(tx *ledger.Tx) error {

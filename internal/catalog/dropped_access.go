@@ -23,15 +23,11 @@ func (j *judge) droppedRights(ctx context.Context, r record) (auth.Rights, error
 		return 0, err
 	}
 	// As for a live entry, the default branch has the say, whatever another ref calls it.
-	within, limit := r.Within, auth.All
-	if onMain, err := main.Get(ctx, droppedKey(r.id)); err != nil {
+	within, limit := r.namespaces(), auth.All
+	if onMain, err := findRecord(ctx, main.Get, r.id); err != nil {
 		return 0, err
 	} else if onMain != nil {
-		theirs, err := recordOf(onMain.Row)
-		if err != nil {
-			return 0, err
-		}
-		within = theirs.Within
+		within = onMain.namespaces()
 	} else if limit, err = j.rights(ctx, r.row(), auth.Manage); err != nil {
 		return 0, err
 	}
@@ -39,7 +35,7 @@ func (j *judge) droppedRights(ctx context.Context, r record) (auth.Rights, error
 	var inherited auth.Rights
 	for i := 0; i < len(within) && err == nil; i++ {
 		var some auth.Rights
-		some, err = a.own(ctx, store.Row{Kind: Namespace, ID: within[i].ID, Creator: within[i].Creator})
+		some, err = a.own(ctx, within[i])
 		inherited |= some.Inherited()
 	}
 	return a.whole.Inherited() | own | inherited&limit, err
@@ -141,14 +137,10 @@ func (j *judge) mayWriteDropped(ctx context.Context, key store.Key) (bool, error
 		return false, err
 	}
 	for _, get := range []getter{j.at.Get, main.Get, j.at.Last, main.Last} {
-		if entry, err := get(ctx, key); err != nil {
+		if r, err := findRecord(ctx, get, key.Name); err != nil {
 			return false, err
-		} else if entry != nil {
-			r, err := recordOf(entry.Row)
-			if err != nil {
-				return false, err
-			}
-			rights, err := j.droppedRights(ctx, r)
+		} else if r != nil {
+			rights, err := j.droppedRights(ctx, *r)
 			return rights.Has(auth.Write), err
 		}
 	}

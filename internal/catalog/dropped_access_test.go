@@ -79,3 +79,22 @@ func TestUndropIsNoWayToANewcomersFiles(t *testing.T) {
 		wantErr(t, admin.as("ana").undrop(Table, nsT, "ns", "mine"), ErrForbidden)
 	}
 }
+
+func TestPruningLeavesADroppedEntryAndItsGuards(t *testing.T) {
+	admin, _ := twoNodes(t)
+	must(t, admin.do("mkdir vault; create ns.t; create ns.u"))
+	admin.grant("ana", "manage ns")
+	admin.grant("bob", "create ns")
+	must(t, errOf(admin.CreateRef(admin.ctx, TagRef, "old", Revision{})))
+	admin = admin.on("main")
+	must(t, admin.do("create ns.secret"))
+	file := admin.fileOf(ns.Child("secret"))
+	must(t, admin.do("rename ns.t vault.t; drop vault.t; drop ns.secret; set ns.u 1"))
+	if admin.pruneAll() == 0 {
+		t.Fatal("nothing was pruned")
+	}
+	wantErr(t, admin.on("old").reads("ana", "ns.t"), ErrForbidden)
+	wantErr(t, admin.as("bob").register(other, file), ErrForbidden)
+	must(t, firstError(admin.as("ana").undrop(Table, ns.Child("secret")), admin.undrop(Table, pathFrom("vault.t"))))
+	admin.want("ns.secret= ns.u=1 vault vault.t=")
+}
