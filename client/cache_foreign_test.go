@@ -130,11 +130,12 @@ func TestOtherPrefixesSeparatorsAndGzip(t *testing.T) {
 	f := startForeign(t, plainConfig, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("ETag", `W/"1"`)
 		w.Header().Set("Content-Encoding", "gzip")
-		if r.Method == http.MethodPost {
+		switch {
+		case r.Method == http.MethodPost:
 			w.WriteHeader(http.StatusNoContent)
-		} else if r.Header.Get("If-None-Match") == `W/"1"` {
+		case r.Header.Get("If-None-Match") == `W/"1"`:
 			w.WriteHeader(http.StatusNotModified)
-		} else {
+		default:
 			packer := gzip.NewWriter(w)
 			_, _ = io.WriteString(packer, table)
 			_ = packer.Close()

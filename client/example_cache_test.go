@@ -99,7 +99,7 @@ func ExampleClient_UpdateTable() {
 		}, nil
 	})
 	if errors.Is(err, client.ErrOutcomeUnknown) {
-		log.Fatal("keep the commit's files, and load the table to find out: ", err)
+		log.Print("keep the commit's files, and load the table to find out")
 	}
 	check(err)
 	metadata, err := table.Metadata()
