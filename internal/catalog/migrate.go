@@ -10,6 +10,7 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
 )
 
 // Migration is one entry as another catalog has it now.
@@ -129,6 +130,13 @@ func (b *Branch) migrateNew(ctx context.Context, tx *ledger.Tx, m Migration) (Mi
 		return kept("it was dropped or renamed in Tarn"), nil
 	}
 	return b.bring(ctx, tx, m, unborn(ctx, m.Kind, m.Path), func(theirs document) (MigrationResult, error) {
+		if last == nil { // Its rows may have been pruned.
+			if gone, err = b.findDroppedTwin(ctx, tx, theirs.UUID()); err != nil {
+				return MigrationResult{}, err
+			} else if b.sameFile(gone.Migrated, m.Location) {
+				return kept("it was dropped or renamed in Tarn"), nil
+			}
+		}
 		if gone.Migrated != "" && strings.EqualFold(gone.UUID, theirs.UUID()) {
 			return conflicting("it was dropped or renamed in Tarn, and has changed at the source"), nil
 		}
@@ -140,6 +148,28 @@ func (b *Branch) migrateNew(ctx context.Context, tx *ledger.Tx, m Migration) (Mi
 		}
 		return MigrationResult{Outcome: MigrationAdded}, err
 	})
+}
+
+// findDroppedTwin returns the body of the branch's dropped table or view with the given UUID, or an empty one.
+func (b *Branch) findDroppedTwin(ctx context.Context, tx *ledger.Tx, uuid string) (*pointer, error) {
+	if uuid == "" {
+		return &pointer{}, nil
+	}
+	keys, err := b.svc.claimants(ctx, []string{twinClaim(uuid)})
+	if err != nil {
+		return nil, err
+	}
+	rows, err := tx.Peek(ctx, slices.DeleteFunc(keys[b.control], func(key store.Key) bool { return key.Parent != droppedParent }))
+	for _, row := range rows { // A record claims only what its own entry did.
+		r, err := recordOf(row)
+		if err != nil {
+			return nil, err
+		}
+		if body, err := decodeRow[pointer](r.row()); err != nil || body.Migrated != "" {
+			return body, err
+		}
+	}
+	return &pointer{}, err
 }
 
 // findTwin returns where the branch has the table or view with the given UUID, or nil.

@@ -38,3 +38,13 @@ func TestAMigrationLosesToADrop(t *testing.T) {
 		t.Fatalf("Migrate = %+v, and then Load = %v", result, err)
 	}
 }
+
+func TestAMigrationRemembersADropThatHasBeenPruned(t *testing.T) {
+	a, _ := twoNodes(t)
+	m := movedAtSource(t, a)
+	must(t, firstError(errOf(a.Migrate(a.ctx, m)), a.DropTable(a.ctx, orders, false)))
+	a.pruneAll()
+	if result, err := a.Migrate(a.ctx, m); err != nil || result.Outcome != MigrationKept {
+		t.Fatalf("Migrate = %+v, %v; want it kept as dropped", result, err)
+	}
+}
