@@ -235,3 +235,18 @@ func TestLeaderForgetsOldKeysAndJobs(t *testing.T) {
 		}
 	}
 }
+
+func TestPrunedCommitIsWithheldFromThoseWhoSeeOnlySome(t *testing.T) {
+	a, _ := twoNodes(t)
+	must(t, firstError(a.create(orders), a.create(other), a.set(orders, "k", "v")))
+	a.grant("ana", "read ns.orders; use catalog")
+	a.pruneAll()
+	ana := a.as("ana")
+	log, err := ana.Log(ana.ctx, 100)
+	if must(t, err); len(log) != 4 || log[1].Message != withheld {
+		t.Fatalf("the log is %+v", log)
+	}
+	if writes, err := ana.Writes(ana.ctx, log[1]); len(writes) > 0 || err == nil {
+		t.Fatalf("the commit that made a hidden table wrote %v, %v", writes, err)
+	}
+}
