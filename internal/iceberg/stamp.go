@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -119,4 +120,14 @@ func (t *Table) LostSnapshots(before *Table) (lost int) {
 		}
 	}
 	return lost
+}
+
+// ForbidsGC reports a value of gc.enabled by which a table says that its files are not its own to delete.
+func ForbidsGC(value string) bool { return value != "" && !strings.EqualFold(value, "true") }
+
+// AllowingGC returns the table that follows t, without its user's own gc.enabled. file is the location of t's own.
+func (t *Table) AllowingGC(file string, now time.Time) (*Table, error) {
+	values := t.Properties()
+	delete(values, GCEnabled)
+	return newBuilder(t.with(values).tableState, now).build(file)
 }
