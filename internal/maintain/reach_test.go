@@ -34,7 +34,7 @@ func TestManifestsThatClientsWrite(t *testing.T) {
 			t.Fatal(err)
 		}
 		var found []string
-		if err := readPaths(t.Context(), area, dir+"/list", func(l string) { found = append(found, l) }); err != nil || !slices.Equal(found, []string{"m"}) {
+		if err := readLinks(t.Context(), area, link{location: dir + "/list"}, func(l link) { found = append(found, l.location) }); err != nil || !slices.Equal(found, []string{"m"}) {
 			t.Errorf("field %s in %s: found %v, %v", c.field, c.codec, found, err)
 		}
 	}

@@ -1,8 +1,9 @@
 // Package maintain deletes the files that tables no longer need.
 //
-// Invariant: a file is deleted only if the table's own metadata leads to it, it
-// lies in one of the table's own directories, and no live table or view with
-// files in those directories needs it. If that cannot be told, nothing is deleted.
+// A Sweep deletes what one table's metadata leads to, and a Collection what no version of it does.
+//
+// Invariant: a file is deleted only if it lies in one of the table's own directories, and no
+// table or view with files in those directories needs it. If that cannot be told, nothing is deleted.
 package maintain
 
 import (
@@ -48,13 +49,13 @@ type Sweep struct {
 // Purge deletes every file of a dropped table, given its last metadata file.
 // A table that sets gc.enabled=false keeps them: it says that they are not its own.
 func (s Sweep) Purge(ctx context.Context, location, checksum string) error {
-	table, err := s.readTable(ctx, location, checksum)
+	table, err := readTable(ctx, s.Area, location, checksum)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // It goes last, so an earlier run has finished.
 	} else if err != nil {
 		return s.giveUp(err)
 	}
-	if enabled := table.Property("gc.enabled"); enabled != "" && !strings.EqualFold(enabled, "true") {
+	if iceberg.ForbidsGC(table.Property(iceberg.GCEnabled)) {
 		s.Logger.Info("kept the files of a purged table, because its gc.enabled is not true")
 		return nil
 	}
@@ -108,23 +109,11 @@ func lasting(err error) bool {
 		errors.Is(err, warehouse.ErrRefused) || errors.Is(err, iceberg.ErrInvalid)
 }
 
-func (s Sweep) readTable(ctx context.Context, location, checksum string) (*iceberg.Table, error) {
-	file, err := s.Area.Resolve(location)
-	if err != nil {
-		return nil, err
-	}
-	content, _, err := file.ReadMetadata(ctx, checksum)
-	if err != nil {
-		return nil, err
-	}
-	return iceberg.ParseTable(content)
-}
-
 // withOlderFiles extends a metadata log, which is capped, with the logs of its oldest files.
 func (s Sweep) withOlderFiles(ctx context.Context, log []string) ([]string, error) {
 	for visited := map[string]bool{}; len(log) > 0 && !visited[log[0]]; {
 		visited[log[0]] = true
-		if oldest, err := s.readTable(ctx, log[0], ""); err == nil {
+		if oldest, err := readTable(ctx, s.Area, log[0], ""); err == nil {
 			log = slices.Concat(oldest.PreviousFiles(), log)
 		} else if errors.Is(err, warehouse.ErrUnavailable) {
 			return nil, err
@@ -139,7 +128,7 @@ func (s Sweep) needed(ctx context.Context, deep bool) (map[string]bool, error) {
 	for _, n := range s.Neighbours {
 		locations := []string{n.File}
 		if deep && n.IsTable {
-			table, err := s.readTable(ctx, n.File, n.Checksum)
+			table, err := readTable(ctx, s.Area, n.File, n.Checksum)
 			var files reach
 			if err == nil {
 				files, err = walk(ctx, s.Area, table)
@@ -170,7 +159,7 @@ func (s Sweep) remove(ctx context.Context, needed map[string]bool, groups ...[]s
 			var files []warehouse.Path
 			for _, location := range locations {
 				file, err := s.Area.Resolve(location)
-				if errors.Is(err, warehouse.ErrRefused) || err == nil && (needed[file.String()] || !s.owns(file.String())) {
+				if errors.Is(err, warehouse.ErrRefused) || err == nil && (needed[file.String()] || !holds(s.Dirs, file.String())) {
 					continue
 				} else if err != nil {
 					return nil, err
@@ -185,14 +174,10 @@ func (s Sweep) remove(ctx context.Context, needed map[string]bool, groups ...[]s
 	return touched, nil
 }
 
-func (s Sweep) owns(name string) bool {
-	return slices.ContainsFunc(s.Dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
-}
-
 func (s Sweep) removeEmptyDirs(touched map[string]bool) {
 	all := map[string]bool{}
 	for dir := range touched {
-		for ; s.owns(dir); dir = dir[:strings.LastIndex(dir[:len(dir)-1], "/")+1] {
+		for ; holds(s.Dirs, dir); dir = dir[:strings.LastIndex(dir[:len(dir)-1], "/")+1] {
 			all[dir] = true
 		}
 	}

@@ -120,8 +120,8 @@ const RemovalBatch = 1000
 // warehouse or a reserved directory. It calls approve after listing some files and before it deletes them,
 // and stops if that fails. A local file that has changed since it was listed waits for the next approval.
 func (p Path) RemoveTree(ctx context.Context, approve func() error) error {
-	if p.HoldsPrefix() || !p.onS3() && slices.ContainsFunc(p.area.reserved, func(dir string) bool { return within(dir, p.real) }) {
-		return &LocationError{p.location, "it holds a warehouse, or Tarn's own database"}
+	if err := p.checkOwnable(); err != nil {
+		return err
 	}
 	if p.onS3() {
 		return p.area.s3.removeTree(ctx, p, approve)

@@ -6,11 +6,12 @@ import "io"
 type Reader struct {
 	source  io.ReadCloser
 	failure error
+	read    int64
 }
 
 func (r *Reader) Read(into []byte) (int, error) {
 	n, err := r.source.Read(into)
-	if err != nil && err != io.EOF {
+	if r.read += int64(n); err != nil && err != io.EOF {
 		r.failure = err
 	}
 	return n, err
@@ -18,6 +19,9 @@ func (r *Reader) Read(into []byte) (int, error) {
 
 // Failure returns the error of the disk or the store, if a read has met one.
 func (r *Reader) Failure() error { return r.failure }
+
+// BytesRead counts what Read has returned.
+func (r *Reader) BytesRead() int64 { return r.read }
 
 // Close releases the file.
 func (r *Reader) Close() error { return r.source.Close() }
