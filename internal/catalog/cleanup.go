@@ -15,7 +15,7 @@ import (
 )
 
 // cleanup is the body of a job that deletes files. The job's subject is the
-// table's UUID. One of Purge, Expired and Fileset is set.
+// table's UUID. One of Purge, Expired, Fileset and Sweep is set.
 type cleanup struct {
 	Warehouse string   `json:"warehouse"` // of the table's catalog
 	Table     string   `json:"table"`     // for messages
@@ -26,6 +26,8 @@ type cleanup struct {
 	Expired []string `json:"expired,omitzero"`
 	// Fileset says that Table is a dropped fileset, whose id is the subject, and that all in Dirs is to go.
 	Fileset bool `json:"fileset,omitzero"`
+	// Sweep says that gc is deleting some of the table's files. The job has no work of its own: it keeps registers out.
+	Sweep *sweepBy `json:"sweep,omitzero"`
 }
 
 // errNewerJob reports a job with a field that this release does not know. That field may
@@ -71,6 +73,12 @@ func (s *Service) clean(ctx context.Context, job store.Job, under store.LeaseID)
 	c, err := decodeCleanup(job)
 	if err != nil {
 		return err
+	}
+	if c.Sweep != nil {
+		if over, err := c.Sweep.over(ctx, s); !over {
+			return err
+		}
+		return s.ledger.FinishJob(ctx, job.ID, under)
 	}
 	area, err := s.area(c.Warehouse)
 	if err != nil {

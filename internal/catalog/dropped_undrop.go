@@ -152,7 +152,7 @@ func (u undropper) checkFiles(ctx context.Context, r record) error {
 	}
 	source, err := u.area.Resolve(body.File.Location)
 	if err == nil {
-		err = u.checkNotDoomed(ctx, u.tx, body.UUID, source)
+		err = u.checkNotDoomed(ctx, u.tx, body.UUID, source, true)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return refuse(ErrNoFile, "Cannot undrop %s %s: its last metadata file, %s, is gone. An engine may have purged it, as Spark does. Put its files back from a backup first",

@@ -46,6 +46,7 @@ const (
 	ErrNoRun        Refusal = "no-run" // of a bulk change
 	ErrRule         Refusal = "rule"   // one has refused the write
 	ErrPurged       Refusal = "purged" // and so it cannot be undropped
+	ErrNoJob        Refusal = "no-job"
 	ErrInUse        Refusal = "in-use"
 	ErrForbidden    Refusal = "forbidden" // for want of a privilege
 	ErrNoPrincipal  Refusal = "no-principal"

@@ -208,10 +208,14 @@ func RefOf(row store.Row) (StoredRef, bool) {
 
 // CheckJob says why a job that is not a hold cannot be run.
 func CheckJob(job store.Job) error {
+	if isGC(job) {
+		_, err := decodeGC(job)
+		return err
+	}
 	c, err := decodeCleanup(job)
 	if errors.Is(err, errNewerJob) {
 		return nil
-	} else if err == nil && c.Warehouse == "" {
+	} else if err == nil && c.Warehouse == "" && c.Sweep == nil {
 		return fmt.Errorf("job %d is damaged: it names no warehouse", job.ID)
 	}
 	return err

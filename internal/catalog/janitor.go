@@ -28,7 +28,7 @@ type janitor struct{ svc *Service }
 
 // run works on jobs that a request has just committed. What it leaves is the leader's.
 func (j janitor) run(ctx context.Context, jobs []store.Job) {
-	if len(jobs) == 0 {
+	if jobs = slices.DeleteFunc(jobs, isGC); len(jobs) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobWait)
@@ -46,6 +46,8 @@ func (j janitor) lead(ctx context.Context, lease store.LeaseID) {
 	chores.Go(func() {
 		every(ctx, tendInterval, func() { j.report(ctx, "could not purge dropped entries", j.svc.tendDropped(ctx, time.Now())) })
 	})
+	chores.Go(func() { j.svc.collector.lead(ctx, lease) })
+	chores.Go(func() { j.svc.collector.keepSchedules(ctx) })
 	resting := map[store.JobID]time.Time{}
 	every(ctx, jobInterval, func() { resting = j.round(ctx, lease, resting) })
 	j.svc.opts.Ledger.Metrics.PendingJobs.Set(0)
@@ -58,7 +60,10 @@ func (j janitor) round(ctx context.Context, lease store.LeaseID, resting map[sto
 	if err != nil {
 		return resting // The store reports its own outage.
 	}
-	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return job.Subject == store.Hold })
+	if slices.ContainsFunc(jobs, isGC) {
+		j.svc.collector.nudge()
+	}
+	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return job.Subject == store.Hold || isGC(job) })
 	j.svc.opts.Ledger.Metrics.PendingJobs.Set(float64(len(jobs)))
 	if held, err := j.held(ctx, jobs); held || err != nil {
 		return resting

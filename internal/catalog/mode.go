@@ -37,10 +37,12 @@ type settingsBody struct {
 	STSRole       string        `json:"sts-role,omitzero"`
 	StorageDelete bool          `json:"storage-delete,omitzero"`
 	// These are the Retention. HasHeld says that there has been a hold, so the leader must look for its end.
-	PurgeHoldMS  int64          `json:"purge-hold-ms,omitzero"`
-	PurgeAfterMS int64          `json:"purge-after-ms,omitzero"`
-	HasHeld      bool           `json:"has-held,omitzero"`
-	Unknown      jsontext.Value `json:",embed"`
+	PurgeHoldMS  int64 `json:"purge-hold-ms,omitzero"`
+	PurgeAfterMS int64 `json:"purge-after-ms,omitzero"`
+	HasHeld      bool  `json:"has-held,omitzero"`
+	// GC is nil unless the leader is to clean the catalog.
+	GC      *GCSchedule    `json:"gc,omitzero"`
+	Unknown jsontext.Value `json:",embed"`
 }
 
 // Status is a catalog's settings and state.
@@ -55,6 +57,8 @@ type Status struct {
 	UncheckedPointers bool
 	Storage           StorageSettings
 	Retention         Retention
+	// GC is nil if the catalog has no schedule.
+	GC *GCSchedule
 }
 
 // Status returns the catalog's settings and state.
@@ -72,7 +76,7 @@ func (c Catalog) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	horizon, err := c.horizonOf(ctx, control.Get, main.Line)
-	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers, settings.storage(), settings.retention()}
+	status := Status{c.name, c.warehouse, c.defaultBranch, CleanupByEngines, commitID(horizon), settings.UncheckedPointers, settings.storage(), settings.retention(), settings.GC}
 	if main.Protected {
 		status.Cleanup = CleanupByTarn
 	}

@@ -31,6 +31,9 @@ type pointer struct {
 	ManyProperties bool              `json:"many-properties,omitzero"`
 	// Migrated is the last metadata file that Migrate found the entry and its source to share.
 	Migrated string `json:"migrated,omitzero"`
+	// Created says that Tarn wrote the table's first file. Any other table may be another catalog's too.
+	Created bool        `json:"created,omitzero"`
+	Tidied  *tidiedFrom `json:"tidied,omitzero"`
 	// Revised is the file that the last write brought, if rules made File from it in the same commit.
 	Revised string         `json:"revised,omitzero"`
 	Unknown jsontext.Value `json:",embed"`
@@ -129,11 +132,15 @@ func (b *Branch) advance(ctx context.Context, tx *ledger.Tx, base *current, doc 
 	// Few will ask for the old version again, and a busy table would fill the cache with them.
 	old := base.File
 	tx.OnCommit(func() { b.svc.metadata.Invalidate(old) })
+	if base.body.File.Location == "" {
+		base = &current{base.version, base.row, &pointer{UUID: doc.UUID(), Created: true}}
+	}
 	return point(tx, base, next, doc, addDir(dirs, path.Parent()), base.body.Uses)
 }
 
 func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []string) (version, error) {
 	body := pointer{File: f, UUID: doc.UUID(), Dirs: dirs, Uses: uses, Migrated: base.body.Migrated, Unknown: base.body.Unknown}
+	body.Created = base.body.Created && strings.EqualFold(base.body.UUID, body.UUID)
 	body.summarize(doc)
 	if body.Text = base.body.Text; body.Text == nil || base.doc == nil || !sameText(base.doc, doc) {
 		body.Text = textOf(doc)

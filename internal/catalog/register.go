@@ -66,7 +66,7 @@ func (b *Branch) adopt(ctx context.Context, tx *ledger.Tx, base *current, locati
 	if err := source.Sync(); err != nil {
 		return version{}, readError(location, err)
 	}
-	if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source); err != nil {
+	if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source, follows(doc, base)); err != nil {
 		return version{}, readError(location, err)
 	}
 	return point(tx, base, file{location, checksum}, doc, dirs, uses)
@@ -143,10 +143,17 @@ func registerOver(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, over
 	return &current{row: taken.Row, body: body}, err
 }
 
+// follows reports that doc is a later version of what base holds. A view's file leads to no other.
+func follows(doc document, base *current) bool {
+	table, ok := doc.(*iceberg.Table)
+	return strings.EqualFold(base.body.UUID, doc.UUID()) && (!ok || slices.Contains(table.PreviousFiles(), base.body.File.Location))
+}
+
 // checkNotDoomed keeps a register from racing with the deletion of its files. A
 // job that is added later fails this transaction's check, or else sees its entry.
 // One that is pending is refused here. One that has finished has taken the file.
-func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string, source warehouse.Path) error {
+// spared says that gc would keep the file anyway: it is a commit's, or a dropped table's.
+func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string, source warehouse.Path, spared bool) error {
 	pending, err := tx.PendingJobs(ctx, uuid)
 	if err != nil {
 		return err
@@ -157,6 +164,9 @@ func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string,
 			return refuse(ErrConflict, "Cannot register %s: a newer release of Tarn has work pending on that table's files; try again", source)
 		} else if err != nil {
 			return err
+		}
+		if c.Sweep != nil && !spared {
+			return refuse(ErrConflict, "Cannot register %s: gc is deleting old files of table %s; try again", source, c.Table)
 		}
 		if c.Purge != nil || slices.ContainsFunc(c.Expired, func(location string) bool {
 			expired, err := b.area.Resolve(location)

@@ -55,6 +55,7 @@ type Service struct {
 	accesses  *otter.Cache[accessKey, *access]
 	delegate  *delegate.Delegate // nil without S3
 	janitor   janitor
+	collector *collector
 	member    *cluster.Member
 
 	warnedOfHold atomic.Int64 // when, in Unix seconds
@@ -111,6 +112,7 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 		svc.delegate = delegate.New(opts.S3)
 	}
 	svc.janitor, svc.batchTime = janitor{svc}, bulkBatchTime
+	svc.collector = &collector{svc: svc, wake: make(chan struct{}, 1)}
 	opts.Node.MaxStalenessMS = (opts.Ledger.MaxStaleness + time.Millisecond - 1).Milliseconds()
 	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)
 	_, err := svc.area(opts.Warehouse)

@@ -74,6 +74,7 @@ type threeWay struct {
 }
 
 func (m *threeWay) run(covered map[store.Key]bool) error {
+	m.overlookTidying()
 	m.result, m.pinned, m.reported = maps.Clone(m.ours), map[identity]Side{}, map[string]bool{}
 	for _, id := range identities(append([]tree{m.theirs}, m.bases...)...) {
 		if err := m.mergeEntry(id); err != nil {

@@ -145,6 +145,11 @@ func (l *Ledger) UpdateJob(ctx context.Context, job store.Job, under store.Lease
 	return l.store.UpdateJob(ctx, job, under)
 }
 
+// JobsOn returns a subject's unfinished jobs and its newest job.
+func (l *Ledger) JobsOn(ctx context.Context, subject string) ([]store.Job, error) {
+	return l.store.JobsOn(ctx, subject)
+}
+
 // ListJobs returns a subject's newest jobs, newest first.
 func (l *Ledger) ListJobs(ctx context.Context, subject string, limit int) ([]store.Job, error) {
 	return l.store.ListJobs(ctx, subject, limit)

@@ -1,0 +1,191 @@
+package catalog
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
+)
+
+// member is all that the history of one catalog says of one table, view or fileset.
+type member struct {
+	owner    store.LineID
+	id, uuid string
+	subject  string // of its jobs: its UUID as it is spelled
+	kind     Kind
+	paths    []Path // those at which refs have it; if none does, its last
+	keys     []store.Key
+	dirs     []string // its own
+	claims   []string
+
+	// needed says that some version must stay whole.
+	needed bool
+	// roots are its versions that must stay whole. One is true if refs have it, and all of those are branches.
+	roots map[file]bool
+	// last is the version that speaks for it where no branch has it.
+	last *pointer
+
+	created             bool // by Tarn, so nobody else knows of its files; of a fileset, managed
+	onRef, onBranch     bool // as a live entry, at a head
+	onDefault, disabled bool // disabled on some branch
+	unpurged, purged    bool // in any record
+	unpurgedOnRef       bool
+	migrating           bool // on the default branch
+	// unsure holds the versions that branches have whose entries do not say whether they allow gc.
+	unsure []file
+}
+
+type memberKey struct {
+	owner    store.LineID
+	id, uuid string
+}
+
+// census collects members. A version that has lost its UUID, or gained another, is a member of its own.
+type census struct {
+	members map[memberKey]*member
+	order   []*member
+	read    map[store.Claimant]bool
+}
+
+// take adds every version of what has been at a key.
+func (r *gcRun) take(ctx context.Context, c *census, at store.Claimant, view *view) error {
+	if c.read[at] {
+		return nil
+	}
+	c.read[at] = true
+	for v, err := range r.svc.ledger.AllVersions(ctx, &view.Retained, at.Key) {
+		if err == nil {
+			err = r.count(ctx, c, at.Owner, view, v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *view, v ledger.Version) error {
+	row, refs := v.Row, view.refsAt(v)
+	var dropped *record
+	if row.Kind == kindDropped {
+		rec, err := recordOf(row)
+		if err != nil {
+			return err
+		}
+		dropped, row = &rec, rec.row()
+	}
+	m, body, err := c.memberOf(owner, row)
+	if m == nil {
+		return err
+	}
+	if !slices.Contains(m.keys, v.Key) {
+		m.keys = append(m.keys, v.Key)
+	}
+	if at := pathOf(row.Key); len(refs) > 0 && dropped == nil {
+		if !m.onRef {
+			m.paths = nil
+		}
+		m.paths, m.onRef = append(m.paths, at), true
+	} else if !m.onRef && (len(m.paths) == 0 || len(refs) > 0) {
+		m.paths, m.last = []Path{at}, body
+	}
+	needed := v.Retained
+	if dropped != nil {
+		purged, heldUntil, err := dropFate(ctx, view.control.Get, &dropped.droppedBody)
+		if err != nil {
+			return err
+		}
+		purged = purged || r.aged[dropped.DropID]
+		needed = needed && !dropped.Doomed && (!purged || heldUntil.After(view.horizon.At))
+		m.purged, m.unpurged, m.unpurgedOnRef = m.purged || purged, m.unpurged || !purged, m.unpurgedOnRef || !purged && len(refs) > 0
+		refs = nil
+	}
+	if m.needed = m.needed || needed; body == nil {
+		return nil
+	}
+	onlyHeads := len(refs) > 0
+	for _, ref := range refs {
+		if onlyHeads = onlyHeads && ref.Line != 0; ref.Line != 0 {
+			m.onBranch, m.onDefault = true, m.onDefault || ref.name == view.defaultBranch
+			m.judge(body)
+			m.migrating = m.migrating || ref.name == view.defaultBranch && body.migrating()
+		}
+	}
+	if was, known := m.roots[body.File]; needed {
+		m.roots[body.File] = onlyHeads && (was || !known)
+	}
+	return nil
+}
+
+// migrating reports a table that nobody has written through Tarn since Migrate brought it. Its old catalog may be its writer still.
+func (p *pointer) migrating() bool {
+	return p.Migrated != "" && path.Base(p.Migrated) == path.Base(p.File.Location)
+}
+
+// judge notes whether a version lets gc delete its files.
+func (m *member) judge(body *pointer) {
+	if m.kind == Table && body.ManyProperties {
+		m.unsure = append(m.unsure, body.File)
+	}
+	m.disabled = m.disabled || iceberg.ForbidsGC(body.Properties[iceberg.GCEnabled])
+}
+
+// memberOf returns the member of which row is a version, or nil if row has no files. The pointer is nil for a fileset, and for a kind that this release does not know.
+func (c *census) memberOf(owner store.LineID, row store.Row) (_ *member, body *pointer, err error) {
+	key := memberKey{owner: owner, id: row.ID}
+	var dirs []string
+	var managed bool
+	switch {
+	case row.Kind == Table || row.Kind == View:
+		if body, err = decodeRow[pointer](row); err != nil {
+			return nil, nil, err
+		}
+		key.uuid, dirs = strings.ToLower(body.UUID), body.Dirs
+	case row.Kind == Fileset:
+		asset, err := decodeRow[assetBody](row)
+		if err != nil || asset.Fileset == nil {
+			return nil, nil, err
+		}
+		dirs, managed = asset.Fileset.Dirs, asset.managed()
+	case knownOnBranch(row.Kind):
+		return nil, nil, nil
+	}
+	m := c.members[key]
+	if m == nil {
+		m = &member{owner: owner, id: row.ID, uuid: key.uuid, kind: row.Kind, created: managed, roots: map[file]bool{}}
+		c.members[key], c.order = m, append(c.order, m)
+	}
+	for _, dir := range dirs {
+		m.dirs, m.claims = addDir(m.dirs, dir), addDir(m.claims, dir)
+	}
+	if body != nil && !body.File.unchecked() {
+		m.subject, m.created = body.UUID, m.created || body.Created
+		for _, claim := range body.claims() {
+			m.claims = addDir(m.claims, claim)
+		}
+	}
+	return m, body, nil
+}
+
+func (m *member) hasMetadata() bool { return m.kind == Table || m.kind == View }
+
+// view is what a catalog retained at one moment.
+type view struct {
+	*retained
+	defaultBranch string
+	taken         time.Time
+}
+
+func (v *view) refsAt(version ledger.Version) (refs []namedRef) {
+	for _, i := range version.Points {
+		if i < len(v.refs) {
+			refs = append(refs, v.refs[i])
+		}
+	}
+	return refs
+}
