@@ -27,7 +27,9 @@ type CatalogInfo struct {
 	Catalog
 	DefaultBranch string      `json:"default-branch"`
 	Cleanup       CleanupMode `json:"cleanup"`
-	// Horizon is the last commit at which files may have been deleted, if there is one.
+	// GCSchedule is nil unless the server cleans the catalog by itself.
+	GCSchedule *GCSchedule `json:"gc-schedule,omitempty"`
+	// Horizon is the default branch's oldest commit whose files are all kept, if older ones may have lost some.
 	Horizon string `json:"horizon,omitempty"`
 	// UncheckedPointers lets Nessie's clients store metadata locations that fail Tarn's checks.
 	UncheckedPointers bool `json:"unchecked-pointers"`

@@ -160,7 +160,12 @@ func (p *preview) confirm(cmd *cobra.Command, bulk client.Bulk, ref string) bool
 	if bulk.Delete {
 		verb = "Drop"
 	}
-	cmd.PrintErrf("%s%s %s on %s? [y/N] ", &shown.out, verb, entryCount(p.Matched), printable(cmp.Or(ref, "the default branch")))
+	return confirm(cmd, fmt.Sprintf("%s%s %s on %s?", &shown.out, verb, entryCount(p.Matched), printable(cmp.Or(ref, "the default branch"))))
+}
+
+// confirm asks a question, which must be printable, and reports whether the answer was yes.
+func confirm(cmd *cobra.Command, question string) bool {
+	cmd.PrintErr(question, " [y/N] ")
 	answer, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 	if err != nil {
 		cmd.PrintErrln()

@@ -68,6 +68,9 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 	if s.asJSON {
 		return s.json(info)
 	}
+	if info.Cleanup == client.CleanupByTarn && info.GCSchedule == nil && info.Type == client.CatalogRelational {
+		s.remark("Warning: engines do not clean this catalog, and it has no schedule. To set one, run: %s", s.catalogCommand("gc", "--schedule", "1d"))
+	}
 	pointers := "refuse"
 	if info.UncheckedPointers {
 		pointers = "accept"
@@ -79,6 +82,7 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 		{"Location:", info.Location},
 		{"Default branch:", info.DefaultBranch},
 		{"Clean-up:", string(info.Cleanup)},
+		{"Schedule:", describeSchedule(info.GCSchedule)},
 		{"Horizon:", cmp.Or(short(info.Horizon), "none")},
 		{"Unchecked pointers:", pointers},
 	}, append(retentionRows(info), storageRows(info)...)...), info.About, info.Times)
@@ -119,7 +123,8 @@ func (s *session) noteSwitch(mode client.CleanupMode) {
 	switch mode {
 	case client.CleanupByTarn:
 		s.note, s.more = `The catalog is now in clean-up mode "tarn", since its refs share their tables' files.`, []string{
-			"Engines are told to delete no files, and commits that expire snapshots are refused, so storage will grow.",
+			"Engines are told to delete no files, and commits that expire snapshots are refused.",
+			"Storage will grow unless tarn gc runs. To have it run daily: " + s.catalogCommand("gc", "--schedule", "1d"),
 			"An engine with its own right to delete can still break a ref: do not run Trino's or Flink's orphan removal.",
 			"To switch back, delete every ref but the default branch, and run: " + s.catalogCommand("catalog", "set", "--cleanup", "engines"),
 		}

@@ -167,3 +167,16 @@ func orNone(m map[string]string) map[string]string {
 	}
 	return m
 }
+
+func formatBytes(n int64) string {
+	size, unit := float64(n), "B"
+	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB", "PiB"} {
+		if size >= 1024 {
+			size, unit = size/1024, larger
+		}
+	}
+	if unit == "B" {
+		return fmt.Sprintf("%d B", n)
+	}
+	return fmt.Sprintf("%.1f %s", size, unit)
+}

@@ -104,6 +104,8 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newWhoAmICommand(g),
 		newLoginCommand(g),
 		newLogoutCommand(g),
+		newGCCommand(g),
+		newJobsCommand(g),
 		newNodesCommand(g),
 		newUpgradeCommand(g),
 		newMigrateCommand(g),

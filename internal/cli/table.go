@@ -31,6 +31,7 @@ func newTableCommand(g *globals) *cobra.Command {
 		newRenameCommand(g, tableKind),
 		newDropTableCommand(g),
 		newRegisterTableCommand(g),
+		newAllowGCCommand(g),
 	)
 	return g.addDropped(group)
 }

@@ -213,3 +213,29 @@ def test_pyiceberg_signs_for_two_open_tables(lake, monkeypatch):
         with file.create() as stream:
             stream.write(b"x")
     assert [len(file) for file in files] == [1, 1]
+
+
+def test_gc_cleans_a_bucket(lake, files):
+    lake.tarn("tag", "create", "empty")
+    table = lake.pyiceberg(VEND).catalog.create_table(("db", "t"), SCHEMA)
+    table.append(arrow(ROWS))
+    lake.tarn("tag", "create", "v1")
+    table.overwrite(arrow([(3, "bread")]))
+    table.overwrite(arrow([(4, "jam")]))
+    home = table.location().removeprefix("s3://")
+    files.pipe(f"{home}/data/a+b %41/lost.parquet", b"lost")
+
+    def data_files():
+        return sum(name.endswith(".parquet") for name in files.find(home))
+
+    lake.tarn("gc", "--yes")
+    assert data_files() == 4
+    lake.tarn("gc", "--older-than", "0s", "--yes")
+    assert data_files() == 2
+    assert lake.pyiceberg(VEND, "v1").read(("db", "t")) == ROWS
+    assert lake.pyiceberg(VEND).read(("db", "t")) == [(4, "jam")]
+
+    lake.tarn("table", "drop", "db.t", "--purge")
+    lake.tarn("tag", "delete", "v1")
+    lake.tarn("gc", "--older-than", "0s", "--yes")
+    assert files.find(home) == []

@@ -43,6 +43,7 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrNoEntry:      {Code: http.StatusNotFound, Type: "NoSuchEntryException"},
 	catalog.ErrNoRule:       {Code: http.StatusNotFound, Type: "NoSuchRuleException"},
 	catalog.ErrNoRun:        {Code: http.StatusNotFound, Type: "NoSuchRunException"},
+	catalog.ErrNoJob:        {Code: http.StatusNotFound, Type: "NoSuchJobException"},
 	catalog.ErrNoPrincipal:  {Code: http.StatusNotFound, Type: "NoSuchPrincipalException"},
 	catalog.ErrNoGroup:      {Code: http.StatusNotFound, Type: "NoSuchGroupException"},
 	catalog.ErrNoRole:       {Code: http.StatusNotFound, Type: "NoSuchRoleException"},

@@ -21,9 +21,10 @@ func getCatalog(q *request) error {
 		StorageDelete     bool                  `json:"storage-delete"`
 		PurgeHoldMS       int64                 `json:"purge-hold-ms,omitzero"`
 		PurgeAfterMS      int64                 `json:"purge-after-ms,omitzero"`
+		GCSchedule        *gcSchedule           `json:"gc-schedule,omitzero"`
 	}{
 		catalogOf(info), s.DefaultBranch, s.Cleanup, unlessEmpty(s.Horizon), s.UncheckedPointers, s.Storage.Access, s.Storage.Role, s.Storage.Delete,
-		s.Retention.Hold.Milliseconds(), s.Retention.PurgeAfter.Milliseconds(),
+		s.Retention.Hold.Milliseconds(), s.Retention.PurgeAfter.Milliseconds(), scheduleOf(s.GC),
 	})
 }
 
