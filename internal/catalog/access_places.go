@@ -101,7 +101,8 @@ func (j *judge) mayShare(ctx context.Context, claimants []store.Claimant, dir st
 			continue
 		} else if j.c.mayAll(auth.Manage) {
 			continue
-		} else if claimant.Key.Parent == droppedParent {
+		}
+		if claimant.Key.Parent == droppedParent {
 			may, err := j.mayWriteDropped(ctx, claimant.Key)
 			if err != nil {
 				return false, err
