@@ -13,7 +13,7 @@ import (
 func (n *node) pruneTo(live []store.LineID, points ...store.Point) int64 {
 	n.t.Helper()
 	ctx := n.t.Context()
-	lines, err := n.Ledger.LinesOf(ctx, store.Root)
+	lines, err := n.LinesOf(ctx, store.Root)
 	must(n.t, err)
 	p := Pruning{Owner: store.Root, Retained: Retained{lines, map[store.LineID]store.Seq{store.Root: 0}, points}}
 	for _, id := range live {
