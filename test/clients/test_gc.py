@@ -170,7 +170,7 @@ class Model:
         for ref in refs:
             for found in json.loads(self.site.tarn("table", "list", "--dropped", "db", "--ref", ref, "--json")):
                 self.site.tarn("table", "purge", found["identifier"], "--id", found["id"], "--ref", ref)
-                self.dropped = [drop for drop in self.dropped if drop[1] != found["name"]]
+                self.dropped = [drop for drop in self.dropped if drop[1] != found["path"][-1]]
 
     def collect(self):
         report = gc(self.site, self.random.choice(["0s", "0s", "1h"]))
