@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -28,6 +26,8 @@ type Pruning struct {
 	Spare map[store.Key]bool
 	// Forget, if set, picks keys that nothing will read again. They lose every row up to their line's floor.
 	Forget func(store.Key) bool
+	// KeepTerm, if set, is asked about each term whose key has no row left. One that it picks stays.
+	KeepTerm func(ctx context.Context, term string) (bool, error)
 	// Progress, if set, is told the rows deleted so far. Its error ends the pruning.
 	Progress func(rows int64) error
 }
@@ -116,33 +116,15 @@ func (p *pruner) findLines(ctx context.Context) error {
 	return nil
 }
 
+// pruneLine takes a second pass for the tombstones that the first has put off. Each begins with Keep, which is durable.
 func (p *pruner) pruneLine(ctx context.Context, line store.Line, wanted store.Kept) error {
-	kept, err := p.store.Keep(ctx, line.ID, wanted, []store.Point{p.Under, line.Tip()})
-	if len(kept) == 0 {
-		return err
-	}
-	s := sieve{pruner: p, line: line, kept: kept}
-	var last store.Stamp
-	for more := true; more; {
-		page, err := p.store.Stamps(ctx, line.ID, last, rowsPerPrune)
-		if err != nil {
+	for range 2 {
+		kept, err := p.store.Keep(ctx, line.ID, wanted, []store.Point{p.Under, line.Tip()})
+		if len(kept) == 0 {
 			return err
 		}
-		// A row is judged by the one after it, so a page's last waits for the next page.
-		more = len(page) == rowsPerPrune
-		if last.Seq > 0 {
-			page = slices.Insert(page, 0, last)
-		}
-		if more {
-			last = page[len(page)-1]
-		} else {
-			page = append(page, store.Stamp{})
-		}
-		doomed, err := s.sift(ctx, page)
-		if err == nil && len(doomed) > 0 {
-			err = p.count(p.store.DeleteRows(ctx, line.ID, kept.Floor(), doomed))
-		}
-		if err != nil {
+		s := sieve{pruner: p, line: line, kept: kept}
+		if err := s.run(ctx); err != nil || !s.putOff {
 			return err
 		}
 	}
@@ -159,61 +141,13 @@ func (p *pruner) count(rows int64, err error) error {
 	return nil
 }
 
-// sieve judges a line's rows, in order of key and commit.
-type sieve struct {
-	*pruner
-	line store.Line
-	kept store.Kept
-	// alive is the last key of which a live row stays.
-	alive store.Key
-}
-
-// sift returns the rows that may go, of all in page but the last.
-func (s *sieve) sift(ctx context.Context, page []store.Stamp) (doomed []store.Stamp, err error) {
-	var bare []store.Stamp // tombstones that hide nothing on this line
-	for i, row := range page[:len(page)-1] {
-		if row.Seq > s.kept.Floor() || s.Spare[row.Key] {
-			continue
-		}
-		// The first kept commit that could show the row does, unless the next row comes no later.
-		at, _ := slices.BinarySearch(s.kept, row.Seq)
-		first, next := s.kept[at], page[i+1]
-		switch {
-		case s.Forget != nil && s.Forget(row.Key), first > s.line.Head.Seq && s.line.Sealed, next.Key == row.Key && next.Seq <= first:
-			doomed = append(doomed, row)
-		case !row.Dead:
-			s.alive = row.Key
-		case s.alive != row.Key:
-			bare = append(bare, row)
-		}
-	}
-	if len(bare) == 0 {
-		return doomed, nil
-	}
-	bases, err := s.chain(ctx, s.line.Base)
-	if err != nil {
-		return nil, err
-	}
-	keys := make([]store.Key, len(bare))
-	for i, row := range bare {
-		keys[i] = row.Key
-	}
-	below, err := s.readMany(ctx, bases, keys)
-	if errors.Is(err, store.ErrPruned) { // Nothing can use this line, and the next run will find it dead.
-		return doomed, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("read the base of line %d: %w", s.line.ID, err)
-	}
-	return append(doomed, slices.DeleteFunc(bare, func(row store.Stamp) bool {
-		hidden, written := below[row.Key]
-		return written && !hidden.Dead
-	})...), nil
-}
-
 func (p *pruner) pruneIndex(ctx context.Context, index store.Index) error {
 	for from := new(store.IndexRow); from != nil; {
 		rows, next, err := p.store.Unheld(ctx, index, p.Owner, *from, rowsPerPrune)
-		if rows = slices.DeleteFunc(rows, func(r store.IndexRow) bool { return p.Spare[r.Key] }); err == nil && len(rows) > 0 {
+		if err == nil {
+			rows, err = p.unwanted(ctx, index, rows)
+		}
+		if err == nil && len(rows) > 0 {
 			err = p.count(p.store.DeleteUnheld(ctx, index, p.Owner, rows))
 		}
 		if from = next; err != nil {
@@ -221,6 +155,22 @@ func (p *pruner) pruneIndex(ctx context.Context, index store.Index) error {
 		}
 	}
 	return nil
+}
+
+// unwanted returns those of an index's rows that neither Spare nor KeepTerm keeps.
+func (p *pruner) unwanted(ctx context.Context, index store.Index, rows []store.IndexRow) (unwanted []store.IndexRow, err error) {
+	for _, row := range rows {
+		keep := p.Spare[row.Key]
+		if !keep && index == store.Terms && p.KeepTerm != nil {
+			if keep, err = p.KeepTerm(ctx, row.Value); err != nil {
+				return nil, err
+			}
+		}
+		if !keep {
+			unwanted = append(unwanted, row)
+		}
+	}
+	return unwanted, nil
 }
 
 // PruneJobs forgets finished jobs. See store.Jobs.

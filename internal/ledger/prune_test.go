@@ -180,3 +180,39 @@ func TestForkOutlivesThePruningOfItsCopy(t *testing.T) {
 	_, err := forker.CreateLine(t.Context(), store.Root, deep, false)
 	wantPruned(t, "a fork of a pruned commit", nil, err)
 }
+
+// forgetful is a store that acknowledges its first deletion and loses it, as PostgreSQL may in a crash or a failover.
+type forgetful struct {
+	store.Store
+	lost bool
+}
+
+func (s *forgetful) DeleteRows(ctx context.Context, line store.LineID, floor store.Seq, rows []store.Stamp) (int64, error) {
+	if !s.lost {
+		s.lost = true
+		return 0, nil
+	}
+	return s.Store.DeleteRows(ctx, line, floor, rows)
+}
+
+func TestLostDeletionBringsNothingBack(t *testing.T) {
+	for _, loses := range []bool{true, false} {
+		s := &forgetful{Store: openStore(t), lost: !loses}
+		n, cold := newNode(t, s, true), newNode(t, s.Store, true)
+		line := n.fork(store.Point{})
+		_, err := n.Update(t.Context(), Request{Line: line}, func(tx *Tx) (err error) {
+			for i := range rowsPerPrune - 2 { // So the first page ends with the tombstone, which the second then judges.
+				err = errors.Join(err, increment(t.Context(), tx, strconv.Itoa(i)))
+			}
+			return err
+		})
+		must(t, err)
+		n.bump(line, "dropped")
+		n.remove(line, "dropped")
+		pruned := n.pruneTo([]store.LineID{line})
+		same(t, "the head", cold.counters(cold.on(line), "dropped"), []int{0})
+		if !loses {
+			same(t, "rows pruned", pruned, 2)
+		}
+	}
+}
