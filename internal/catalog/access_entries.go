@@ -91,7 +91,7 @@ func (j *judge) lineages(ctx context.Context, row store.Row) ([][]store.Row, err
 	chains := [][]store.Row{here}
 	if r, err := findRecord(ctx, main.Get, row.ID); err != nil {
 		return nil, err
-	} else if r != nil { // Pruning may have taken the term of its last home.
+	} else if r != nil { // Its last namespaces count by id too, since their names may have been taken.
 		chains = append(chains, r.namespaces())
 	}
 	for _, home := range append(homes, row.Key) {

@@ -98,3 +98,53 @@ func TestPruningLeavesADroppedEntryAndItsGuards(t *testing.T) {
 	must(t, firstError(admin.as("ana").undrop(Table, ns.Child("secret")), admin.undrop(Table, pathFrom("vault.t"))))
 	admin.want("ns.secret= ns.u=1 vault vault.t=")
 }
+
+func TestPruningLeavesAMovedEntryOutOfReach(t *testing.T) {
+	start := func(t *testing.T) *node {
+		admin, _ := twoNodes(t)
+		must(t, admin.do("mkdir vault; create ns.u"))
+		admin.grant("ana", "manage ns")
+		return admin
+	}
+	purgeAndForget := func(admin *node) {
+		id := admin.dropped(Table)[0].ID
+		must(admin.t, firstError(admin.purgeDropped(pathFrom("vault.t")), admin.forgetDropped(admin.ctx, []string{id})))
+		admin.wantRecords(0)
+		admin.pruneAll()
+	}
+	t.Run("at a tag, once its record is forgotten", func(t *testing.T) {
+		admin := start(t)
+		must(t, firstError(admin.do("create ns.t"), errOf(admin.CreateRef(admin.ctx, TagRef, "old", Revision{}))))
+		admin = admin.on("main")
+		must(t, admin.do("rename ns.t vault.t; drop vault.t"))
+		purgeAndForget(admin)
+		wantErr(t, admin.on("old").reads("ana", "ns.t"), ErrForbidden)
+
+		id := admin.on("old").rowsUnder(ns.asParent())[0].ID
+		must(t, errOf(admin.DeleteRef(admin.ctx, "old", Expected{})))
+		admin.pruneAll()
+		if homes, err := admin.svc.ledger.TermHolders(admin.ctx, admin.control, []string{idTerm(id)}); err != nil || len(homes) > 0 {
+			t.Fatalf("an entry that nothing holds has the homes %v, %v", homes, err)
+		}
+	})
+	t.Run("at a tag, if the default branch never had it", func(t *testing.T) {
+		admin := start(t)
+		dev := admin.branch("dev")
+		must(t, firstError(dev.do("create ns.t"), errOf(admin.CreateRef(admin.ctx, TagRef, "old", rev("dev")))))
+		must(t, dev.do("rename ns.t vault.t; drop vault.t"))
+		wantErr(t, admin.on("old").reads("ana", "ns.t"), ErrForbidden)
+		admin.pruneAll()
+		wantErr(t, admin.on("old").reads("ana", "ns.t"), ErrForbidden)
+	})
+	t.Run("in another branch's record", func(t *testing.T) {
+		admin := start(t)
+		first := admin.branch("first")
+		must(t, first.do("create ns.t"))
+		second := first.branch("second")
+		must(t, firstError(first.do("drop ns.t"), second.do("rename ns.t vault.t"), errOf(admin.DeleteRef(admin.ctx, "second", Expected{}))))
+		first.as("ana").wantDropped(Table, "")
+		admin.pruneAll()
+		first.as("ana").wantDropped(Table, "")
+		first.wantDropped(Table, "ns.t")
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -56,7 +57,29 @@ func (c Catalog) prune(ctx context.Context, spare []store.Key, progress func(row
 	if err := c.pruneRuns(ctx, r, &p); err != nil {
 		return 0, err
 	}
+	p.KeepTerm = func(ctx context.Context, term string) (bool, error) { return c.namesHeldEntry(ctx, r, term) }
 	return l.Prune(ctx, p)
+}
+
+// namesHeldEntry reports that a term is the id of an entry that still has a row or a record on some line.
+// Its old keys must then stay known, since each limits what it inherits: see judge.
+func (c Catalog) namesHeldEntry(ctx context.Context, r *retained, term string) (bool, error) {
+	id, isID := strings.CutPrefix(term, idTerm(""))
+	if !isID {
+		return false, nil
+	}
+	homes, err := c.svc.ledger.TermHolders(ctx, c.control, []string{term})
+	if err != nil {
+		return false, err
+	}
+	for _, key := range slices.Insert(homes, 0, droppedKey(id)) {
+		for v, err := range c.svc.ledger.AllVersions(ctx, &r.Retained, key) {
+			if err != nil || v.Kind == kindDropped || idTerm(v.ID) == term {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
 }
 
 type explainingKey struct{}
