@@ -29,7 +29,10 @@ type MergeOptions struct {
 	Ours, Theirs [][]string
 	// DefaultSide settles the other conflicts.
 	DefaultSide Side
-	Message     string
+	// CombineAppends, for a merge alone, replays the source's snapshots on a table that both sides have
+	// changed, if the source only appended. It comes after Ours and Theirs, and before DefaultSide.
+	CombineAppends bool
+	Message        string
 }
 
 // MergeResult says what a merge, a cherry-pick or a revert did, or would do.
@@ -46,6 +49,22 @@ type MergeResult struct {
 	Conflicts []MergeConflict `json:"conflicts"`
 	// Unmatched holds the paths in Ours and Theirs that name no incoming change.
 	Unmatched [][]string `json:"unmatched"`
+	// Combined lists the tables whose appends are combined, or would be.
+	Combined []CombinedTable `json:"combined,omitempty"`
+}
+
+// CombinedTable is a table to which both sides of a merge have written.
+type CombinedTable struct {
+	Path []string `json:"path"`
+	// Snapshots counts those that are replayed. The branch has the source's others already.
+	Snapshots int `json:"snapshots"`
+}
+
+// AppendObstacle says why a table's appends cannot be combined.
+type AppendObstacle struct {
+	// Reason is a word for programs, such as "rows-changed". More may be added.
+	Reason string `json:"reason"`
+	Detail string `json:"detail"`
 }
 
 func (r *MergeResult) check() error {
@@ -68,6 +87,10 @@ type MergeConflict struct {
 	TheirsPath []string `json:"theirs-path,omitempty"`
 	// Settled is the side that was taken, if any.
 	Settled Side `json:"settled,omitempty"`
+	// Combinable says that [MergeOptions.CombineAppends] would combine the table.
+	Combinable bool `json:"combinable,omitempty"`
+	// NotCombined says why it did not, if it was asked to.
+	NotCombined *AppendObstacle `json:"not-combined,omitempty"`
 }
 
 // Merge brings into a branch, as one commit, all that the source revision has changed since
@@ -92,6 +115,9 @@ func (c *Client) combine(ctx context.Context, path string, body members, opts Me
 		if err := checkName(name); err != nil {
 			return nil, err
 		}
+	}
+	if opts.CombineAppends { // Only a merge takes it, and an older server refuses it.
+		body["combine-appends"] = true
 	}
 	body["into"], body["dry-run"], body["expected-head"], body["message"] = opts.Into, opts.DryRun, opts.ExpectedHead, opts.Message
 	body["ours"], body["theirs"], body["default-side"] = opts.Ours, opts.Theirs, string(opts.DefaultSide)

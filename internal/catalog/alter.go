@@ -54,5 +54,5 @@ func (b *Branch) applyUpdates(ctx context.Context, tx *ledger.Tx, kind Kind, pat
 	if err != nil {
 		return version{}, err
 	}
-	return b.applyChange(ctx, tx, tableChange{path, []*iceberg.TableCommit{commit}})
+	return b.applyChange(ctx, tx, tableChange{path: path, commits: []*iceberg.TableCommit{commit}})
 }

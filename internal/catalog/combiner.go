@@ -89,6 +89,9 @@ func (c *combiner) apply(ctx context.Context, bases []store.Point, theirs store.
 	if err != nil {
 		return err
 	}
+	if err := c.combineAppends(ctx, &m); err != nil {
+		return err
+	}
 	if err := c.stage(ctx, &m, hidden); err != nil || len(c.result.Unsettled()) > 0 {
 		return err
 	}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -29,7 +30,7 @@ func (b *Branch) CommitTable(ctx context.Context, c Change) (Metadata, error) {
 		return Metadata{}, classify(err)
 	}
 	return b.writeOne(ctx, "Commit to", toCommit(c.Path, commit), func(tx *ledger.Tx) (version, error) {
-		change := tableChange{c.Path, []*iceberg.TableCommit{commit}}
+		change := tableChange{path: c.Path, commits: []*iceberg.TableCommit{commit}}
 		held, err := b.resent(ctx, tx, change)
 		if err != nil {
 			return version{}, err
@@ -49,8 +50,9 @@ func toCommit(path Path, first *iceberg.TableCommit) need {
 
 // tableChange is all that one request asks of one table. It makes one metadata file.
 type tableChange struct {
-	path    Path
-	commits []*iceberg.TableCommit
+	path          Path
+	commits       []*iceberg.TableCommit
+	inTransaction bool
 }
 
 // CommitTables applies every change, in order, or none.
@@ -68,7 +70,7 @@ func (b *Branch) CommitTables(ctx context.Context, changes []Change) error {
 		}
 		i := slices.IndexFunc(paths, func(p Path) bool { return slices.Equal(p, c.Path) })
 		if i < 0 {
-			i, paths, tables = len(paths), append(paths, c.Path), append(tables, tableChange{path: c.Path})
+			i, paths, tables = len(paths), append(paths, c.Path), append(tables, tableChange{path: c.Path, inTransaction: true})
 			wanted = append(wanted, toCommit(c.Path, commit))
 		}
 		tables[i].commits = append(tables[i].commits, commit)
@@ -97,17 +99,25 @@ func (b *Branch) applyChange(ctx context.Context, tx *ledger.Tx, c tableChange) 
 	}
 	before := b.served(base.doc).(*iceberg.Table)
 	after, err := applyAll(before, base.File.Location, c.commits)
+	if errors.Is(err, iceberg.ErrConflict) {
+		after, err = b.rebase(ctx, tx, base, before, c, err)
+	}
 	if err != nil || after == before {
 		return base.version, err
 	}
 	if after, err = b.keepStamp(before, after, c.commits); err != nil {
 		return version{}, err
 	}
+	return b.commitVersion(ctx, tx, base, before, after)
+}
+
+// commitVersion moves a table from before, which is base as it is served, to after.
+func (b *Branch) commitVersion(ctx context.Context, tx *ledger.Tx, base *current, before, after *iceberg.Table) (version, error) {
 	if err := b.admitFile(tx, before, after); err != nil {
 		return version{}, err
 	}
 	if old := expiredFiles(base.File.Location, before, after); len(old) > 0 {
-		job := cleanup{Warehouse: b.warehouse, Table: c.path.String(), Dirs: base.body.Dirs, Expired: old}
+		job := cleanup{Warehouse: b.warehouse, Table: pathOf(base.row.Key).String(), Dirs: base.body.Dirs, Expired: old}
 		if err := tx.AddJob(base.body.UUID, job); err != nil {
 			return version{}, err
 		}

@@ -87,13 +87,16 @@ func addDir(dirs []string, dir string) []string {
 	return append(slices.Clip(dirs), dir)
 }
 
+func metadataDir(doc document) string {
+	if dir := doc.Property(metadataPathProperty); dir != "" {
+		return dir
+	}
+	return warehouse.Join(doc.Location(), "metadata")
+}
+
 // nextFile names the metadata file that follows previous, which may be empty.
 // The random part means that no name is ever used twice.
 func (b *Branch) nextFile(doc document, previous string) (warehouse.Path, error) {
-	dir := doc.Property(metadataPathProperty)
-	if dir == "" {
-		dir = warehouse.Join(doc.Location(), "metadata")
-	}
 	suffix := ".metadata.json"
 	switch codec := doc.Property(compressionProperty); strings.ToLower(codec) {
 	case "", "none":
@@ -107,5 +110,5 @@ func (b *Branch) nextFile(doc document, previous string) (warehouse.Path, error)
 	if last, err := strconv.ParseUint(digits, 10, 31); err == nil {
 		version = last + 1
 	}
-	return b.area.Resolve(warehouse.Join(dir, fmt.Sprintf("%05d-%s%s", version, uuid.NewString(), suffix)))
+	return b.area.Resolve(warehouse.Join(metadataDir(doc), fmt.Sprintf("%05d-%s%s", version, uuid.NewString(), suffix)))
 }

@@ -36,6 +36,8 @@ type MergeOptions struct {
 	Resolutions []Resolution
 	// StrictChoices applies nothing if a choice is Unmatched.
 	StrictChoices bool
+	// Appends applies only to a merge. It comes after Choices, and before Default.
+	Appends AppendsMode
 }
 
 // MergeResult says what a merge, a cherry-pick or a revert did, or would do.
@@ -50,6 +52,8 @@ type MergeResult struct {
 	Base      string       `json:"base,omitzero"`
 	Changes   []Difference `json:"changes"`
 	Conflicts []Conflict   `json:"conflicts"`
+	// Combined lists the tables that both sides have changed, and whose appends are combined.
+	Combined []Combined `json:"combined,omitzero"`
 	// Offered lists the paths, old and new, of the entries that the other side had changed.
 	Offered []Path `json:"offered"`
 	// Unmatched lists the paths of the choices that name nothing offered or in conflict.

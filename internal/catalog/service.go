@@ -17,6 +17,7 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/cluster"
+	"github.com/tarncatalog/tarn/internal/iceberg/appends"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/telemetry"
@@ -48,6 +49,7 @@ type Service struct {
 	exclusive bool // there can be no other node
 	ledger    *ledger.Ledger
 	metadata  *metadataCache
+	manifests *appends.Cache
 	areas     sync.Map // a catalog's warehouse to its *warehouse.Area
 	hints     *otter.Cache[lineHint, [3]store.LineID]
 	accounts  *otter.Cache[accountKey, *Account]
@@ -101,6 +103,8 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 	svc := &Service{opts: opts, exclusive: s.Exclusive(), metadata: newMetadataCache(), stop: func() {}}
 	opts.Ledger.Pruned = svc.belowHorizon
 	svc.ledger = ledger.New(s, opts.Ledger)
+	svc.manifests = appends.NewCache()
+	zeroRefusals(opts.Ledger.Metrics)
 	svc.hints = otter.Must(&otter.Options[lineHint, [3]store.LineID]{MaximumSize: 10_000})
 	svc.accounts = otter.Must(&otter.Options[accountKey, *Account]{MaximumSize: 10_000})
 	svc.accesses = otter.Must(&otter.Options[accessKey, *access]{MaximumSize: 10_000})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -54,6 +55,9 @@ type Conflict struct {
 	Theirs *Entry         `json:"theirs"`
 	// Settled is the side that was taken. If it is empty, nothing is applied.
 	Settled Side `json:"settled,omitzero"`
+	// Combinable is what SuggestAppends finds, and NotCombined what stopped CombineAppends.
+	Combinable  bool              `json:"combinable,omitzero"`
+	NotCombined *iceberg.Obstacle `json:"not-combined,omitzero"`
 }
 
 // threeWay combines two trees. All of its trees cover the same keys, and every other
@@ -155,7 +159,7 @@ func (m *threeWay) mergeEntry(id identity) error {
 		}
 	}
 	if m.set(id, merged); reason != "" {
-		m.conflicts = append(m.conflicts, Conflict{pathOf(m.keysOf(id)[0]), reason, entryOf(ours), entryOf(theirs), side})
+		m.conflicts = append(m.conflicts, Conflict{Path: pathOf(m.keysOf(id)[0]), Reason: reason, Ours: entryOf(ours), Theirs: entryOf(theirs), Settled: side})
 	}
 	return nil
 }

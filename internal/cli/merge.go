@@ -30,12 +30,13 @@ func newMergeCommand(g *globals) *cobra.Command {
 		Long: "Bring all of a branch's changes into another, as one commit.\n\n" +
 			"With a conflict that no flag settles, it applies nothing and exits with 1.\n" +
 			"Ours is the branch that is written, and theirs is SOURCE.",
-		Example: "  tarn merge etl --into main\n  tarn merge etl --theirs sales.orders",
+		Example: "  tarn merge etl --into main\n  tarn merge etl --theirs sales.orders\n  tarn merge etl --combine-appends --dry-run",
 	}, func(ctx context.Context, s *session) (*client.MergeResult, error) {
 		m.incoming = m.args[0]
 		return s.client.Merge(ctx, m.args[0], m.MergeOptions)
 	})
 	g.refFlag(cmd, client.RefBranch, &m.Into, "into", "write to `BRANCH` (default: the default branch, whatever TARN_REF is)")
+	cmd.Flags().BoolVar(&m.CombineAppends, "combine-appends", false, "where both sides changed a table and SOURCE only appended, keep the rows of both")
 	return withoutRef(cmd, "name the branch to write with --into")
 }
 

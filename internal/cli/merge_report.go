@@ -33,7 +33,7 @@ func (m *merging) report(s *session, r *client.MergeResult, refusal error) error
 	switch {
 	case r.Applied:
 		s.line("%s %s, now at %s", m.past, what, short(r.Head))
-	case len(r.Changes)+len(r.Conflicts) == 0:
+	case len(r.Changes)+len(r.Conflicts)+len(r.Combined) == 0:
 		s.line("Nothing to %s: %s would not change", m.verb, m.target)
 	case m.DryRun:
 		s.line("Would %s %s, which is at %s", m.verb, what, short(r.Head))
@@ -42,6 +42,9 @@ func (m *merging) report(s *session, r *client.MergeResult, refusal error) error
 	}
 	for _, change := range r.Changes {
 		s.line("  %s", headline(change))
+	}
+	for _, table := range r.Combined {
+		s.line("  combined %s", m.describeCombined(table))
 	}
 	for _, c := range r.Conflicts {
 		s.line("  settled for %s: %s", c.Settled, m.describe(c))
@@ -83,6 +86,14 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 			named[formatName(c.Path)], open = true, append(open, c.Path)
 		}
 	}
+	for _, table := range r.Combined {
+		lines = append(lines, "Would combine "+m.describeCombined(table)+".")
+	}
+	if slices.ContainsFunc(r.Conflicts, func(c client.MergeConflict) bool { return c.Combinable }) {
+		combining := *m
+		combining.CombineAppends = true
+		lines = append(lines, fmt.Sprintf("To keep the rows of both, where %s only appended, run:", m.incoming), "  "+combining.settling(s, r, "", nil))
+	}
 	lines = append(lines,
 		fmt.Sprintf("To keep what %s has, run:", m.target), "  "+m.settling(s, r, client.SideOurs, open),
 		fmt.Sprintf("To take what %s has, run:", m.incoming), "  "+m.settling(s, r, client.SideTheirs, open),
@@ -113,7 +124,23 @@ func (m *merging) describe(c client.MergeConflict) string {
 	case "namespace-not-empty":
 		reason = fmt.Sprintf("dropped by %s, but %s has something in it", theirs, ours)
 	}
+	if c.Combinable {
+		reason += fmt.Sprintf("; %s only appended", theirs)
+	} else if c.NotCombined != nil {
+		reason += "; not combined, because " + printable(c.NotCombined.Detail)
+	}
 	return fmt.Sprintf("%s %s: %s", c.Kind, display(c.Path), reason)
+}
+
+func (m *merging) describeCombined(table client.CombinedTable) string {
+	what := fmt.Sprintf("%d appends from %s", table.Snapshots, m.incoming)
+	switch table.Snapshots {
+	case 0:
+		what = fmt.Sprintf("%s has all of the appends from %s", m.target, m.incoming)
+	case 1:
+		what = "1 append from " + m.incoming
+	}
+	return fmt.Sprintf("table %s: %s", display(table.Path), what)
 }
 
 func holds(paths [][]string, path []string) bool {
@@ -178,6 +205,9 @@ func (m *merging) settling(s *session, r *client.MergeResult, side client.Side, 
 		flag(string(side), formatName(path))
 	}
 	flag("prefer", prefer)
+	if m.CombineAppends {
+		words = append(words, "--combine-appends")
+	}
 	flag("expect", short(r.OldHead))
 	flag("message", m.Message)
 	flag("author", m.author)

@@ -9,7 +9,7 @@ import (
 func (b *builder) addSnapshot(s *snapshot) error {
 	t := &b.next
 	switch {
-	case b.replaying && s.same(b.snapshots.get(s.id)):
+	case b.replaying && s.landedAs(b.snapshots.get(s.id)):
 		return nil
 	case len(b.schemas.items) == 0:
 		return invalid("Attempting to add a snapshot before a schema is added")

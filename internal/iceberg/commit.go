@@ -18,6 +18,7 @@ type TableCommit struct {
 	creates       bool
 	formatVersion *int // of the first upgrade-format-version
 	snapshots     []*snapshot
+	refs          []*ref          // that it sets
 	uuids         []string        // that it asserts
 	setKeys       map[string]bool // the properties that it sets
 }
@@ -63,7 +64,7 @@ func (c *TableCommit) AddsSnapshots() bool { return len(c.snapshots) > 0 }
 func (t *Table) HoldsSnapshotOf(commits ...*TableCommit) bool {
 	held := draft[int64, *snapshot]{items: t.snapshots}
 	return slices.ContainsFunc(commits, func(c *TableCommit) bool {
-		return slices.ContainsFunc(c.snapshots, func(s *snapshot) bool { return s.same(held.get(s.id)) })
+		return slices.ContainsFunc(c.snapshots, func(s *snapshot) bool { return s.landedAs(held.get(s.id)) })
 	})
 }
 

@@ -110,6 +110,10 @@ func checkTableProperty(formatVersion int, key, value string) error {
 		if parsed, ok := parseInt(value); !ok || parsed < 0 {
 			return invalid("Table property %s must have non negative integer value", key)
 		}
+	case RebaseAppends:
+		if !strings.EqualFold(value, "true") && !IsFalse(value) {
+			return invalid("Table property %s must be true or false, not %.50q", key, value)
+		}
 	case "encryption.key-id", "encryption.data-key-length":
 		if formatVersion < 3 {
 			return invalid("Invalid properties for v%d: [%s]", formatVersion, key)

@@ -80,7 +80,9 @@ func (c *TableCommit) readSnapshotUpdate(action string, n node) tableUpdate {
 		// The update is the ref itself, with two more members.
 		n.get("action").drop()
 		n.get("ref-name").drop()
-		return bind((*builder).setRef, readRef(n.get("ref-name").text(), n))
+		r := readRef(n.get("ref-name").text(), n)
+		c.refs = append(c.refs, r)
+		return bind((*builder).setRef, r)
 	case "remove-snapshot-ref":
 		name := n.get("ref-name").text()
 		return func(b *builder) error { return b.note(b.removeRef(name)) }

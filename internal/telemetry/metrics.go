@@ -25,6 +25,9 @@ type Metrics struct {
 	LocalLockWait   prometheus.Observer
 	LeaseWait       prometheus.Observer
 
+	Rebases, Combined               prometheus.Counter
+	RebaseRefusals, CombineRefusals *prometheus.CounterVec // by reason
+
 	EntryCache, MetadataCache Cache
 	CacheDrops                prometheus.Counter
 
@@ -79,6 +82,14 @@ func NewMetrics() *Metrics {
 		BatchSize: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "tarn_commit_batch_size", Help: "Writes in each SQL transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 9),
 		}),
+		Rebases: counter("tarn_appends_rebased_total", "Stale appends that were rebased, and landed."),
+		RebaseRefusals: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "tarn_appends_not_rebased_total", Help: "Snapshots that met a conflict on a table that rebases appends, and kept it.",
+		}, []string{"reason"}),
+		Combined: counter("tarn_appends_combined_total", "Tables whose appends a merge has combined."),
+		CombineRefusals: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "tarn_appends_not_combined_total", Help: "Tables whose appends a merge was asked to combine, and could not.",
+		}, []string{"reason"}),
 		LocalLockWait: waits.WithLabelValues("local"),
 		LeaseWait:     waits.WithLabelValues("sql"),
 		EntryCache:    cache("entries"),

@@ -29,21 +29,35 @@ type mergeResult struct {
 	Changes   []change       `json:"changes"`
 	Conflicts []conflict     `json:"conflicts"`
 	Unmatched []catalog.Path `json:"unmatched"`
+	Combined  []combined     `json:"combined,omitzero"`
+}
+
+type combined struct {
+	Path      catalog.Path `json:"path"`
+	Snapshots int          `json:"snapshots"`
+}
+
+type obstacle struct {
+	Reason string `json:"reason"`
+	Detail string `json:"detail"`
 }
 
 type conflict struct {
-	Kind       catalog.Kind           `json:"kind"`
-	Path       catalog.Path           `json:"path"`
-	Reason     catalog.ConflictReason `json:"reason"`
-	OursPath   catalog.Path           `json:"ours-path,omitzero"`
-	TheirsPath catalog.Path           `json:"theirs-path,omitzero"`
-	Settled    catalog.Side           `json:"settled,omitzero"`
+	Kind        catalog.Kind           `json:"kind"`
+	Path        catalog.Path           `json:"path"`
+	Reason      catalog.ConflictReason `json:"reason"`
+	OursPath    catalog.Path           `json:"ours-path,omitzero"`
+	TheirsPath  catalog.Path           `json:"theirs-path,omitzero"`
+	Settled     catalog.Side           `json:"settled,omitzero"`
+	Combinable  bool                   `json:"combinable,omitzero"`
+	NotCombined *obstacle              `json:"not-combined,omitzero"`
 }
 
 func merge(q *request) error {
 	var body struct {
 		mergeRequest
-		Source string `json:"source"`
+		Source         string `json:"source"`
+		CombineAppends bool   `json:"combine-appends"`
 	}
 	if err := q.decode(&body); err != nil {
 		return err
@@ -53,6 +67,9 @@ func merge(q *request) error {
 		return err
 	}
 	return q.combine(body.mergeRequest, func(b *catalog.Branch, opts catalog.MergeOptions) (catalog.MergeResult, error) {
+		if opts.Appends = catalog.SuggestAppends; body.CombineAppends {
+			opts.Appends = catalog.CombineAppends
+		}
 		return b.Merge(q.Context(), source, opts)
 	})
 }
@@ -134,10 +151,17 @@ func (q *request) combine(body mergeRequest, run func(*catalog.Branch, catalog.M
 	if err != nil {
 		return err
 	}
-	reply := mergeResult{r.Applied, r.Before, r.After, r.Source, r.Base, changesOf(r.Changes), nil, r.Unmatched}
+	reply := mergeResult{r.Applied, r.Before, r.After, r.Source, r.Base, changesOf(r.Changes), nil, r.Unmatched, nil}
+	for _, table := range r.Combined {
+		reply.Combined = append(reply.Combined, combined(table))
+	}
 	for _, c := range r.Conflicts {
 		kind := cmp.Or(c.Ours, c.Theirs, &catalog.Entry{Kind: catalog.Namespace}).Kind
-		reply.Conflicts = append(reply.Conflicts, conflict{kind, c.Path, c.Reason, pathOf(c.Ours), pathOf(c.Theirs), c.Settled})
+		shown := conflict{kind, c.Path, c.Reason, pathOf(c.Ours), pathOf(c.Theirs), c.Settled, c.Combinable, nil}
+		if c.NotCombined != nil {
+			shown.NotCombined = &obstacle{string(c.NotCombined.Reason), c.NotCombined.Detail}
+		}
+		reply.Conflicts = append(reply.Conflicts, shown)
 	}
 	switch unsettled := r.Unsettled(); {
 	case len(unsettled) > 0:
