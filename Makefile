@@ -96,7 +96,7 @@ test-differential: need-go need-java ## Compare the metadata engine with Iceberg
 test-icebergo: build ## Write and read rows with apache/iceberg-go, through the Go client's transport
 	CGO_ENABLED=0 go -C $(ICEBERGO) test -count=1 .
 
-test-clients: build minio $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Spark and DuckDB (ARGS go to pytest)
+test-clients: build postgres minio $(VENV)/.done .tools/jars/clients/.done ## Run PyIceberg, Spark and DuckDB (ARGS go to pytest)
 	$(PY) -m pytest $(ARGS)
 
 test-kit: build $(KIT_JARS) | need-python ## Run Iceberg's REST Compatibility Kit (URL= names a running server)
@@ -123,7 +123,7 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
-bench: need-go postgres minio ## Run the benchmarks
+bench: need-go postgres minio $(VENV)/.done ## Run the benchmarks
 	go run ./bench
 
 pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)

@@ -25,7 +25,7 @@ const (
 	clients      = 16
 )
 
-var allParts = []string{"loads", "client", "engine", "commits", "auth", "s3", "branches", "search", "bulk", "gc", "stores"}
+var allParts = []string{"loads", "client", "engine", "commits", "auth", "s3", "branches", "search", "bulk", "gc", "appends", "stores"}
 
 // bench is one run's settings and servers.
 type bench struct {
@@ -85,7 +85,7 @@ func run() (err error) {
 	for _, part := range []struct {
 		name    string
 		measure func() ([]row, error)
-	}{{"auth", b.auth}, {"s3", b.s3}, {"branches", b.branches}, {"search", b.search}, {"bulk", b.bulk}, {"gc", b.gc}, {"stores", b.stores}} {
+	}{{"auth", b.auth}, {"s3", b.s3}, {"branches", b.branches}, {"search", b.search}, {"bulk", b.bulk}, {"gc", b.gc}, {"appends", b.appends}, {"stores", b.stores}} {
 		if b.wants(part.name) {
 			more, err := part.measure()
 			if err != nil {

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pytest
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.types import StringType
@@ -20,9 +21,37 @@ def test_concurrent_spark_appends_all_land(spark, pyiceberg, catalog, gate, ns):
     assert [s.parent_snapshot_id for s in snapshots] == [None, *(s.snapshot_id for s in snapshots[:-1])]
 
 
-def race_overwrites(spark, catalog, gate, ns, rows):
+def test_concurrent_spark_appends_land_at_once_where_they_are_rebased(spark, pyiceberg, gate, ns):
+    spark.create((ns, "t"))
+    spark.sql(f"ALTER TABLE lake.{ns}.t SET TBLPROPERTIES ('tarn.commit.rebase-appends'='true')")
+    spark.append((ns, "t"), [(0, "row")])
+    inserts = [f"INSERT INTO gated.{ns}.t VALUES ({n}, 'row')" for n in range(1, 4)]
+
+    assert gate.race([partial(spark.sql, insert) for insert in inserts]) == []
+
+    assert gate.statuses() == [200, 200, 200]
+    assert pyiceberg.read((ns, "t")) == [(n, "row") for n in range(4)]
+
+
+def test_a_stale_append_that_has_merged_manifests_is_retried_by_spark(spark, pyiceberg, gate, ns):
+    spark.create((ns, "t"))
+    properties = "'tarn.commit.rebase-appends'='true', 'commit.manifest.min-count-to-merge'='2'"
+    spark.sql(f"ALTER TABLE lake.{ns}.t SET TBLPROPERTIES ({properties})")
+    spark.append((ns, "t"), [(0, "row")])
+    inserts = [f"INSERT INTO gated.{ns}.t VALUES ({n}, 'row')" for n in (1, 2)]
+
+    assert gate.race([partial(spark.sql, insert) for insert in inserts]) == []
+
+    assert sorted(gate.statuses()) == [200, 200, 409]
+    assert pyiceberg.read((ns, "t")) == [(n, "row") for n in range(3)]
+
+
+def race_overwrites(spark, catalog, gate, ns, rows, rebase="false"):
     """Seeds partitions a and b, then has one writer per row overwrite that row's partition."""
-    spark.sql(f"CREATE TABLE lake.{ns}.t (id bigint, label string) USING iceberg PARTITIONED BY (label)")
+    spark.sql(
+        f"CREATE TABLE lake.{ns}.t (id bigint, label string) USING iceberg PARTITIONED BY (label)"
+        f" TBLPROPERTIES ('tarn.commit.rebase-appends'='{rebase}')"
+    )
     spark.append((ns, "t"), [(0, "a"), (0, "b")])
     base = catalog.load_table((ns, "t")).current_snapshot().snapshot_id
     landed = []
@@ -36,8 +65,9 @@ def race_overwrites(spark, catalog, gate, ns, rows):
     return landed, gate.race([partial(overwrite, row) for row in rows])
 
 
-def test_of_two_overwrites_of_one_partition_one_fails_validation(spark, pyiceberg, catalog, gate, ns):
-    (winner,), (error,) = race_overwrites(spark, catalog, gate, ns, [(1, "a"), (2, "a")])
+@pytest.mark.parametrize("rebase", ["false", "true"])
+def test_of_two_overwrites_of_one_partition_one_fails_validation(spark, pyiceberg, catalog, gate, ns, rebase):
+    (winner,), (error,) = race_overwrites(spark, catalog, gate, ns, [(1, "a"), (2, "a")], rebase)
 
     assert "ValidationException: Found conflicting files" in str(error)
     assert sorted(gate.statuses()) == [200, 409]
