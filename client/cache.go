@@ -7,7 +7,7 @@ import (
 )
 
 // Cache keeps loaded tables, so that loading one that has not changed costs the server a 304.
-// It is safe for concurrent use, and any number of clients and transports may share one.
+// Make one with [NewCache]. It is safe for concurrent use, and any number of clients and transports may share one.
 //
 // It never answers by itself: each load is answered by a request that began after the load
 // did, with the caller's own credentials. What it keeps or drops changes only the cost.

@@ -84,7 +84,7 @@ func (s *subjects) include(table tableKey) bool {
 // readSubjects uses up req's body, and returns the request to send in its place.
 func readSubjects(req *http.Request) (*subjects, *http.Request, error) {
 	var s subjects
-	if req.Body == nil || req.Body == http.NoBody {
+	if !hasBody(req) {
 		return &s, req, nil
 	}
 	data, err := io.ReadAll(req.Body)

@@ -2,8 +2,10 @@ package client
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/http"
+	"slices"
 )
 
 // TableCommit is one atomic change to a table: if every requirement holds, the
@@ -51,12 +53,18 @@ func (c *Client) commit(ctx context.Context, id Identifier, commit TableCommit, 
 	for i, u := range commit.Updates {
 		updates[i] = tagged("action", u.Action, u.Fields)
 	}
-	return c.table(ctx, id, request{
+	t, err := c.table(ctx, id, request{
 		method: http.MethodPost,
 		rounds: rounds,
 		route:  entryRoute(tables, id, ""),
 		body:   map[string]any{"identifier": id, "requirements": requirements, "updates": updates},
 	})
+	// This is how Tarn says that the table has the snapshot already, and so needs its files.
+	if e, ok := errors.AsType[*Error](err); ok && e.StatusCode == http.StatusUnprocessableEntity &&
+		slices.ContainsFunc(commit.Updates, func(u Update) bool { return u.Action == "add-snapshot" }) {
+		e.kind = ErrOutcomeUnknown
+	}
+	return t, err
 }
 
 func tagged(key, tag string, fields map[string]any) map[string]any {

@@ -133,10 +133,13 @@ func readError(resp *http.Response, mutation bool, report any) *Error {
 	return e
 }
 
+// wantsToken includes 419, which Iceberg's specification allows for a token that has expired.
+func wantsToken(status int) bool { return status == http.StatusUnauthorized || status == 419 }
+
 func kindOf(status int, errorType string, mutation bool) error {
 	switch {
-	case status >= 500, status == http.StatusFound, status == http.StatusSeeOther:
-		// 302 and 303 are also how a server says "done, the result is over there".
+	case status >= 500, status == http.StatusFound, status == http.StatusSeeOther, status == http.StatusRequestTimeout:
+		// 302 and 303 are also how a server says "done, the result is over there", and 408 how some proxies give up on one.
 		if mutation {
 			return ErrOutcomeUnknown
 		}
@@ -144,7 +147,7 @@ func kindOf(status int, errorType string, mutation bool) error {
 		return typedKinds[errorType]
 	case errorType == "NamespaceNotEmptyException": // Servers send it with 400 or 409.
 		return ErrNotEmpty
-	case status == http.StatusUnauthorized:
+	case wantsToken(status):
 		return ErrUnauthenticated
 	case status == http.StatusForbidden:
 		return ErrForbidden

@@ -66,11 +66,10 @@ func (d *delivery) failsOver(status int) bool {
 }
 
 func (d *delivery) try(req *http.Request, node string) (_ *http.Response, err error) {
-	// net/http itself sends a request again when a reused connection dies, so one call may be several copies.
-	var connections, replies atomic.Int32
+	// One call may be several copies: net/http sends again when a reused connection dies, and the caller's transport may retry.
+	var connections atomic.Int32
 	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		GotConn:              func(httptrace.GotConnInfo) { connections.Add(1) },
-		GotFirstResponseByte: func() { replies.Add(1) },
+		GotConn: func(httptrace.GotConnInfo) { connections.Add(1) },
 	}))
 	if req.URL, err = url.Parse(node + d.target); err != nil {
 		return nil, invalidf("%q makes no URL", d.target)
@@ -84,9 +83,17 @@ func (d *delivery) try(req *http.Request, node string) (_ *http.Response, err er
 	if err != nil {
 		d.doubt = d.doubt || d.mutation && (connections.Load() > 0 || !failedToConnect(err))
 	} else {
-		d.doubt = d.doubt || d.mutation && (connections.Load() > max(replies.Load(), 1) || resp.StatusCode >= 500)
+		d.doubt = d.doubt || d.mutation && (connections.Load() > 1+redirects(resp) || resp.StatusCode >= 500)
 	}
 	return resp, err
+}
+
+// redirects counts those that led to resp.
+func redirects(resp *http.Response) (n int32) {
+	for ; resp.Request != nil && resp.Request.Response != nil; n++ {
+		resp = resp.Request.Response
+	}
+	return n
 }
 
 // explain makes a failure ErrOutcomeUnknown, and of no other kind, if it is in doubt.

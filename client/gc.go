@@ -112,6 +112,9 @@ func (c *Client) StartGC(ctx context.Context, gc GC) (*Job, error) {
 	if age := gc.OlderThan; age != nil {
 		body["older-than-ms"] = age.Milliseconds()
 	}
+	if err := body.checkText(); err != nil {
+		return nil, err
+	}
 	return call[Job](ctx, c, http.MethodPost, "/start-gc", body)
 }
 
@@ -126,9 +129,12 @@ func (c *Client) ScheduleGC(ctx context.Context, schedule GCSchedule) error {
 
 // AllowGC removes a table's own gc.enabled=false on every branch, and returns those that had it.
 func (c *Client) AllowGC(ctx context.Context, id Identifier) (branches []string, err error) {
+	body := members{"path": id.path()}
+	if err := body.checkText(); err != nil {
+		return nil, err
+	}
 	return all[string]("branches", func(reply any) error {
-		body := c.signed(members{"path": append(id.Namespace[:len(id.Namespace):len(id.Namespace)], id.Name)})
-		return c.tarn(ctx, "/allow-gc", request{method: http.MethodPost, body: body, reply: reply})
+		return c.tarn(ctx, "/allow-gc", request{method: http.MethodPost, body: c.signed(body), reply: reply})
 	})
 }
 

@@ -55,7 +55,7 @@ func (c *Client) exchange(req *http.Request, next sender) (*http.Response, error
 		return nil, err
 	}
 	resp, err := sendAs(req, token, next)
-	if err != nil || resp.StatusCode != http.StatusUnauthorized {
+	if err != nil || !wantsToken(resp.StatusCode) {
 		return resp, err
 	}
 	fresh, err := c.token(req.Context(), cmp.Or(token, "none"))
@@ -140,23 +140,45 @@ func (s *secretSource) fetch(ctx context.Context) (token string, lifetime time.D
 		return "", 0, err
 	}
 	var reply struct {
-		Token       string `json:"access_token"`
-		Seconds     int32  `json:"expires_in"`
-		Description string `json:"error_description"`
+		Token   string      `json:"access_token"`
+		Seconds json.Number `json:"expires_in"` // Some issuers quote it.
 	}
-	_ = json.Unmarshal(body, &reply) // An error may have Iceberg's shape instead.
+	_ = json.Unmarshal(body, &reply) // The status says whether it should have a token.
 	switch {
 	case resp.StatusCode == http.StatusNotAcceptable: // Tarn without sign-in.
 		return "", time.Hour, nil
 	case resp.StatusCode == http.StatusOK && reply.Token == "":
 		return "", 0, errors.New("the token route's reply has no token")
 	case resp.StatusCode == http.StatusOK:
-		return reply.Token, cmp.Or(time.Duration(reply.Seconds)*time.Second, time.Hour), nil
+		lifetime, _ = time.ParseDuration(reply.Seconds.String() + "s")
+		return reply.Token, cmp.Or(lifetime, time.Hour), nil
 	}
+	return "", 0, s.refusal(resp, body)
+}
+
+// minHiddenSecret is the length below which a secret cannot be told from a message's own words.
+const minHiddenSecret = 6
+
+// refusal reads an error of OAuth's shape, or of Iceberg's.
+func (s *secretSource) refusal(resp *http.Response, body []byte) *Error {
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	refusal := readError(resp, false, nil)
-	if reply.Description != "" {
-		refusal.Message, refusal.Type = reply.Description, "OAuthException"
+	e := readError(resp, false, nil)
+	var oauth struct {
+		Code        string `json:"error"`
+		Description string `json:"error_description"`
 	}
-	return "", 0, refusal
+	_ = json.Unmarshal(body, &oauth)
+	if message := cmp.Or(oauth.Description, oauth.Code); message != "" {
+		e.Message, e.Type = message, "OAuthException"
+	}
+	switch {
+	case oauth.Code == "invalid_client", oauth.Code == "invalid_grant", oauth.Code == "unauthorized_client": // These may be a 400.
+		e.kind = ErrUnauthenticated
+	case e.StatusCode == http.StatusNotFound, e.StatusCode == http.StatusConflict: // It is not about what the call names.
+		e.kind = nil
+	}
+	if len(s.secret) >= minHiddenSecret {
+		e.Message = strings.NewReplacer(s.secret, "***", url.QueryEscape(s.secret), "***").Replace(e.Message)
+	}
+	return e
 }

@@ -53,7 +53,7 @@ func (o *owner) roundTrip(req *http.Request, next sender) (_ *http.Response, err
 		return c.remove(key, func(k tableKey) bool { return k == table }, req, next)
 	case op == opRename, op == opTransaction:
 		return c.remove(key, func(k tableKey) bool { return k.root == table.root && body.include(k) }, req, next)
-	case table.name == "", body != nil && body.Staged, !cacheable:
+	case table.name == "", body != nil && body.Staged, !cacheable, op == opLoad && hasBody(req):
 		return next(req)
 	}
 	sl := c.enter(key, table)
@@ -66,6 +66,8 @@ func (o *owner) roundTrip(req *http.Request, next sender) (_ *http.Response, err
 	}
 	return c.write(sl, op, req, next)
 }
+
+func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
 
 // withHeader leaves req as it is, as a RoundTripper must.
 func withHeader(req *http.Request, name, value string) *http.Request {

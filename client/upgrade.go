@@ -53,8 +53,8 @@ func (f *UpgradeResult) check() error {
 
 // FinalizeUpgrade moves the store to its [Upgrade.TargetFormat], after which older releases cannot use it.
 // It fails with [ErrConflict] while a node of one is live. It is safe to repeat.
-func (c *Client) FinalizeUpgrade(ctx context.Context) (UpgradeResult, error) {
-	var reply UpgradeResult
-	err := c.send(ctx, request{method: http.MethodPost, body: struct{}{}, reply: &reply}, "/tarn/v1/finalize-upgrade", false)
-	return reply, err
+func (c *Client) FinalizeUpgrade(ctx context.Context) (*UpgradeResult, error) {
+	return one[UpgradeResult](func(reply any) error {
+		return c.send(ctx, request{method: http.MethodPost, body: struct{}{}, reply: reply}, "/tarn/v1/finalize-upgrade", false)
+	})
 }
