@@ -115,9 +115,9 @@ class Pair:
             catalog.initialize("lake", self._settings(writer))
             table = catalog.loadTable(iceberg.catalog.TableIdentifier.parse(".".join(TABLE)))
             rows = [row_of(writer, number) for number in range(appends)]
-            pending = [(row, getattr(table, method)().appendFile(data_file(table, row))) for row in rows]
+            files = {row: data_file(table, row) for row in rows}
             start.wait(TIMEOUT_SECONDS)
-            landed = [row for row, append in pending if _commits(append)]
+            landed = [row for row in rows if _commits(getattr(table, method)().appendFile(files[row]))]
             catalog.close()
             return landed
 

@@ -95,8 +95,14 @@ def check_history(pair, rows, version):
     return order
 
 
+def clean_up(pair):
+    pair.tarn("gc", "--older-than", "0s", "--yes")
+    assert len(pair.pyiceberg().catalog.load_table(TABLE).snapshots()) == 1
+
+
 def check_maintenance(pair, rows, version):
-    """Deletes some rows, compacts, and cleans up."""
+    """Deletes some rows and compacts, with a clean-up before and after."""
+    clean_up(pair)
     spark = pair.spark()
     identities = "SELECT id, _row_id FROM lake.db.t WHERE id % 2 = 0 ORDER BY id"
     before = spark.sql(identities) if version == 3 else None
@@ -109,6 +115,7 @@ def check_maintenance(pair, rows, version):
     )
     assert spark.sql("SELECT count(*) FROM lake.db.t.data_files") == [(len({label for _, label in left}),)]
     assert version < 3 or spark.sql(identities) == before
+    clean_up(pair)
     check_readers(pair, left)
 
 
@@ -204,3 +211,25 @@ def test_a_merge_combines_what_duckdb_wrote_and_no_delete(pair):
     with pytest.raises(ServerError, match=r"not combined, because snapshot \d+ \(\w+\) came in between"):
         pair.tarn("merge", "etl", "--combine-appends", "--dry-run")
     check_readers(pair, [SEED, (2, "b"), (3, "c"), (4, "d")])
+
+
+@pytest.mark.parametrize("storage", ["disk"])
+def test_appends_that_gc_has_expired_are_a_conflict(pair):
+    main = pair.pyiceberg()
+    main.create(TABLE)
+    main.append(TABLE, [SEED])
+    pair.tarn("branch", "create", "etl")
+    etl = pair.pyiceberg("etl")
+    etl.append(TABLE, [(1, "a")])
+    main.append(TABLE, [(2, "b")])
+    pair.tarn("merge", "etl", "--combine-appends")
+    etl.append(TABLE, [(3, "c")])
+    main.append(TABLE, [(4, "d")])
+
+    clean_up(pair)
+
+    for source, target in (("etl", "main"), ("main", "etl")):
+        with pytest.raises(ServerError, match=r"not combined, because .*(expired|has gone)"):
+            pair.tarn("merge", source, "--into", target, "--combine-appends")
+    assert main.read(TABLE) == [SEED, (1, "a"), (2, "b"), (4, "d")]
+    assert etl.read(TABLE) == [SEED, (1, "a"), (3, "c")]
