@@ -54,6 +54,8 @@ type droppedBody struct {
 	// Purged says that the drop itself asked for a purge. See dropFate for one that came later.
 	Purged      bool  `json:"purged,omitzero"`
 	HeldUntilMS int64 `json:"held-until-ms,omitzero"`
+	// AllowsGC overrules the table's own gc.enabled, once it is purged.
+	AllowsGC bool `json:"allows-gc,omitzero"`
 	// Doomed says that a job has been given its files, so it is past restoring whatever a clock says.
 	Doomed  bool           `json:"doomed,omitzero"`
 	Unknown jsontext.Value `json:",embed"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -152,7 +153,7 @@ func (u undropper) checkFiles(ctx context.Context, r record) error {
 	}
 	source, err := u.area.Resolve(body.File.Location)
 	if err == nil {
-		err = u.checkNotDoomed(ctx, u.tx, body.UUID, source, true)
+		err = u.checkNotDoomed(ctx, u.tx, body.UUID, source, math.MaxInt64) // gc keeps what can be undropped.
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return refuse(ErrNoFile, "Cannot undrop %s %s: its last metadata file, %s, is gone. An engine may have purged it, as Spark does. Put its files back from a backup first",

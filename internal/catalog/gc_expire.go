@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,7 +133,7 @@ func (r *gcRun) expireTable(ctx context.Context, b *Branch, row store.Row, outco
 	return nil
 }
 
-// AllowGC removes a table's own gc.enabled on every branch that has it under that name, and returns those
+// AllowGC removes a table's own gc.enabled on every branch that has it under that name, live or else dropped, and returns those
 // where there was one to remove. No client can do that in CleanupByTarn, where the property must stay false.
 func (c Catalog) AllowGC(ctx context.Context, path Path) (branches []string, err error) {
 	if err := c.need(ctx, auth.Manage); err != nil {
@@ -143,7 +144,11 @@ func (c Catalog) AllowGC(ctx context.Context, path Path) (branches []string, err
 	err = c.eachBranch(ctx, func(b *Branch, contents ledger.Snapshot) error {
 		entry, err := find(ctx, contents.Get, Table, path)
 		if errors.Is(err, ErrNoTable) {
-			return nil
+			found, err := b.allowGCOfDropped(ctx, path)
+			if found {
+				absent, branches = nil, append(branches, b.rev.Ref)
+			}
+			return err
 		} else if err != nil {
 			return err
 		}
@@ -163,4 +168,22 @@ func (c Catalog) AllowGC(ctx context.Context, path Path) (branches []string, err
 		return nil, fmt.Errorf("%w: changed %d branches, and then: %s", ErrUnknownOutcome, len(branches), err.Error())
 	}
 	return branches, classify(firstError(err, absent))
+}
+
+// allowGCOfDropped reports whether it has found a record to change.
+func (b *Branch) allowGCOfDropped(ctx context.Context, path Path) (bool, error) {
+	req := ledger.Request{Line: b.line, Unprotected: !b.protected, Author: b.author(ctx), Message: strings.ReplaceAll("Allow gc for dropped table "+path.String(), "\x00", "")}
+	result, err := b.svc.ledger.Update(ctx, req, func(tx *ledger.Tx) error {
+		for r, err := range records(ctx, tx.Snapshot()) {
+			if err == nil && r.Kind == Table && !r.AllowsGC && slices.Equal(r.Path, path) {
+				r.AllowsGC = true
+				err = r.put(tx)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return notePrincipal(ctx, tx)
+	})
+	return result.Seq > 0, err
 }

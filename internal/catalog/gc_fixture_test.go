@@ -52,7 +52,7 @@ func (n *node) prepare(path Path, spell ...func(string) string) written {
 		parent = fmt.Sprintf(`"parent-snapshot-id":%d,`, state.Current)
 	}
 	w.change = Change{Path: path, Updates: raw(
-		fmt.Sprintf(`{"action":"add-snapshot","snapshot":{"snapshot-id":%d,%s"sequence-number":%d,"timestamp-ms":%d,"manifest-list":%q,"summary":{"operation":"overwrite"}}}`,
+		fmt.Sprintf(`{"action":"add-snapshot","snapshot":{"snapshot-id":%d,%s"sequence-number":%d,"timestamp-ms":%d,"manifest-list":%q,"summary":{"operation":"overwrite","total-records":"1"}}}`,
 			snapshot, parent, state.Sequence+1, time.Now().Add(-time.Second).UnixMilli(), w.list),
 		fmt.Sprintf(`{"action":"set-snapshot-ref","ref-name":"main","type":"branch","snapshot-id":%d}`, snapshot),
 	)}

@@ -91,8 +91,13 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 		return SkipUnreadable, errNewerNeighbour.Error()
 	case m.uuid == "":
 		return SkipUnreadable, "a commit that is retained has an unchecked pointer in its place"
-	case !m.onBranch && m.last != nil:
-		m.judge(m.last)
+	case !m.onBranch:
+		for _, body := range m.tagged {
+			m.judge(body)
+		}
+		if !m.last.allowed {
+			m.judge(m.last.pointer)
+		}
 	}
 	for _, f := range m.unsure {
 		doc, err := s.open(ctx, Table, f)
@@ -102,17 +107,17 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 		m.disabled = m.disabled || err == nil && iceberg.ForbidsGC(doc.Properties()[iceberg.GCEnabled])
 	}
 	switch {
-	case m.disabled:
-		return SkipDisabled, ""
 	case m.migrating:
 		return SkipMigrating, ""
+	case m.disabled:
+		return SkipDisabled, ""
 	// Whoever dropped it may have moved it to another catalog, whose new files would look like orphans.
 	// But if it has come back, here it is.
 	case slices.ContainsFunc(g.all, func(twin *member) bool { return twin.uuid == m.uuid && twin.onDefault }):
 		return "", ""
 	case m.unpurgedOnRef:
 		return SkipDropped, ""
-	case m.onRef, m.purged:
+	case m.onBranch, m.purged:
 		return "", ""
 	case m.unpurged:
 		return SkipDropped, "its branch has been deleted or reset, so it can no longer be purged"

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -27,17 +28,33 @@ type member struct {
 	needed bool
 	// roots are its versions that must stay whole. One is true if refs have it, and all of those are branches.
 	roots map[file]bool
-	// last is the version that speaks for it where no branch has it.
-	last *pointer
+	// last is its newest version, or that of its purge. With those that tags have, it speaks where no branch does.
+	last   lastVersion
+	tagged []*pointer
 
 	created             bool // by Tarn, so nobody else knows of its files; of a fileset, managed
 	onRef, onBranch     bool // as a live entry, at a head
 	onDefault, disabled bool // disabled on some branch
 	unpurged, purged    bool // in any record
 	unpurgedOnRef       bool
-	migrating           bool // on the default branch
-	// unsure holds the versions that branches have whose entries do not say whether they allow gc.
+	migrating           bool // on the default branch if that has it, and otherwise on any ref
+	// unsure holds the versions that speak for it, and whose entries do not say whether they allow gc.
 	unsure []file
+}
+
+// lastVersion is a version of a member, and where it stands among the others.
+type lastVersion struct {
+	*pointer
+	purged, allowed bool // as its record says, if it is in one
+	line            store.LineID
+	seq             store.Seq
+}
+
+func (v lastVersion) after(other lastVersion) bool {
+	if v.purged != other.purged {
+		return v.purged
+	}
+	return cmp.Or(cmp.Compare(v.line, other.line), cmp.Compare(v.seq, other.seq)) > 0
 }
 
 type memberKey struct {
@@ -86,45 +103,58 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 	if !slices.Contains(m.keys, v.Key) {
 		m.keys = append(m.keys, v.Key)
 	}
-	if at := pathOf(row.Key); len(refs) > 0 && dropped == nil {
-		if !m.onRef {
-			m.paths = nil
-		}
-		m.paths, m.onRef = append(m.paths, at), true
-	} else if !m.onRef && (len(m.paths) == 0 || len(refs) > 0) {
-		m.paths, m.last = []Path{at}, body
-	}
-	needed := v.Retained
+	needed, this := v.Retained, lastVersion{pointer: body, line: v.Line, seq: v.Seq}
 	if dropped != nil {
 		purged, heldUntil, err := dropFate(ctx, view.control.Get, &dropped.droppedBody)
 		if err != nil {
 			return err
 		}
-		purged = purged || r.aged[dropped.DropID]
-		needed = needed && !dropped.Doomed && (!purged || heldUntil.After(view.horizon.At))
-		m.purged, m.unpurged, m.unpurgedOnRef = m.purged || purged, m.unpurged || !purged, m.unpurgedOnRef || !purged && len(refs) > 0
+		this.purged, this.allowed = purged || r.aged[dropped.DropID], dropped.AllowsGC
+		needed = needed && !dropped.Doomed && (!this.purged || heldUntil.After(view.horizon.At))
+		m.purged, m.unpurged, m.unpurgedOnRef = m.purged || this.purged, m.unpurged || !this.purged, m.unpurgedOnRef || !this.purged && len(refs) > 0
 		refs = nil
 	}
-	if m.needed = m.needed || needed; body == nil {
-		return nil
+	if len(refs) > 0 && !m.onRef {
+		m.paths, m.onRef = nil, true
 	}
-	onlyHeads := len(refs) > 0
-	for _, ref := range refs {
-		if onlyHeads = onlyHeads && ref.Line != 0; ref.Line != 0 {
-			m.onBranch, m.onDefault = true, m.onDefault || ref.name == view.defaultBranch
-			m.judge(body)
-			m.migrating = m.migrating || ref.name == view.defaultBranch && body.migrating()
+	if len(refs) > 0 {
+		m.paths = append(m.paths, pathOf(row.Key))
+	}
+	if this.after(m.last) {
+		if m.last = this; !m.onRef {
+			m.paths = []Path{pathOf(row.Key)}
 		}
 	}
-	if was, known := m.roots[body.File]; needed {
-		m.roots[body.File] = onlyHeads && (was || !known)
+	if m.needed = m.needed || needed; body != nil {
+		m.see(body, needed, refs, view.defaultBranch)
 	}
 	return nil
 }
 
+// see notes a version of a table or a view, and the refs that have it.
+func (m *member) see(body *pointer, needed bool, refs []namedRef, defaultBranch string) {
+	onlyBranches := len(refs) > 0
+	for _, ref := range refs {
+		if ref.name == defaultBranch {
+			m.onDefault, m.migrating = true, body.migrating()
+		} else if !m.onDefault {
+			m.migrating = m.migrating || body.migrating()
+		}
+		if ref.Line == 0 {
+			onlyBranches, m.tagged = false, append(m.tagged, body)
+		} else {
+			m.onBranch = true
+			m.judge(body)
+		}
+	}
+	if was, known := m.roots[body.File]; needed {
+		m.roots[body.File] = onlyBranches && (was || !known)
+	}
+}
+
 // migrating reports a table that nobody has written through Tarn since Migrate brought it. Its old catalog may be its writer still.
 func (p *pointer) migrating() bool {
-	return p.Migrated != "" && path.Base(p.Migrated) == path.Base(p.File.Location)
+	return p.Migrated != "" && path.Base(p.Migrated) == path.Base(p.File.Location) || p.Tidied != nil && p.Tidied.Migrating
 }
 
 // judge notes whether a version lets gc delete its files.

@@ -43,7 +43,7 @@ type SkipReason string
 const (
 	SkipDisabled   SkipReason = "gc-disabled" // by its own gc.enabled
 	SkipDropped    SkipReason = "not-purged"  // it was dropped, and nobody has purged it
-	SkipAbandoned  SkipReason = "registered"  // no ref has it, and Tarn did not create it
+	SkipAbandoned  SkipReason = "registered"  // no branch has it, and Tarn did not create it
 	SkipMigrating  SkipReason = "migrating"   // it has had no commit since it came from a catalog that may still write it
 	SkipShared     SkipReason = "shared"      // something else that must stay whole may have files in its directories
 	SkipUnreadable SkipReason = "unreadable"

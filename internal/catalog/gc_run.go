@@ -149,7 +149,9 @@ func (r *gcRun) save(ctx context.Context) error {
 	return nil
 }
 
-func (r *gcRun) by() *sweepBy { return &sweepBy{r.subject, store.JobID(r.job.ID)} }
+func (r *gcRun) by() *sweepBy {
+	return &sweepBy{r.subject, store.JobID(r.job.ID), r.cutoff().UnixMilli()}
+}
 
 // tick saves now and then.
 func (r *gcRun) tick(ctx context.Context) error {
@@ -172,7 +174,11 @@ func (r *gcRun) horizonTime() time.Time {
 
 func (r *gcRun) pruneHistory(ctx context.Context) error {
 	j := r.job
-	if j.DryRun || len(j.Scope) > 0 || j.SpareAll { // The rows of a table that was not swept may be the only way to its files.
+	// The rows of a table that was not swept may be the only way to its files.
+	if j.DryRun || len(j.Scope) > 0 {
+		return nil
+	} else if j.SpareAll {
+		j.Error = "the history was not pruned, because a row is damaged or too many tables were skipped"
 		return nil
 	}
 	spare := make([]store.Key, len(j.Spare))

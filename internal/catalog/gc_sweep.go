@@ -177,24 +177,41 @@ func (s *sweeper) settle(ctx context.Context, g *group, targets []*member, skipp
 			return err
 		}
 	}
-	for i, m := range targets {
-		if reason := SkipUnreadable; err != nil {
-			if errors.Is(err, maintain.ErrForeign) || errors.Is(err, errNewcomer) {
-				reason = SkipShared
-			}
-			skipped = append(skipped, Skipped{m.paths[0], reason, err.Error()})
+	for _, m := range targets {
+		if err != nil {
+			skipped = append(skipped, g.failure(m, err))
 		}
-		switch {
-		case m.needed, s.job.DryRun:
-		case finished && m.purged:
+		if finished && m.purged && !m.needed {
 			s.freed = append(s.freed, m.id)
-		case !finished && (len(skipped) == 0 || skipped[i].Reason != SkipAbandoned && skipped[i].Reason != SkipDropped):
+		} else if !finished && !s.job.DryRun && s.unsettled(ctx, m, len(skipped) > 0) {
 			s.spare(m.keys)
 		}
 	}
 	s.job.Report.Tables += int64(len(targets))
 	s.skip(skipped...)
 	return nil
+}
+
+func (g *group) failure(m *member, err error) Skipped {
+	switch {
+	case errors.Is(err, maintain.ErrForeign), errors.Is(err, errNewcomer):
+		return Skipped{m.paths[0], SkipShared, err.Error()}
+	case slices.ContainsFunc(g.all, func(m *member) bool { return m.unpurgedOnRef }):
+		return Skipped{m.paths[0], SkipUnreadable, err.Error() + " (a drop of the same table needs its old files until it is purged)"}
+	}
+	return Skipped{m.paths[0], SkipUnreadable, err.Error()}
+}
+
+// unsettled reports that a later run will need m's old rows: to find its files, or to know why they must stay.
+func (s *sweeper) unsettled(ctx context.Context, m *member, skipped bool) bool {
+	switch {
+	case m.onBranch, m.unpurgedOnRef:
+		return false
+	case !skipped:
+		return !m.needed
+	}
+	// A table that must stay is forgotten once somebody has taken its files away.
+	return m.needed || m.purged || m.last.pointer == nil || !isMissing(ctx, s.area, m.last.File.Location)
 }
 
 func (s *sweeper) spare(keys []store.Key) {

@@ -269,7 +269,7 @@ func TestGCLeavesATableThatOnlyVisited(t *testing.T) {
 	wantSkipped(t, main.gc(0), SkipAbandoned)
 
 	must(t, errOf(main.Migrate(main.ctx, Migration{Kind: Table, Path: other, Location: file})))
-	wantSkipped(t, main.gc(0), SkipMigrating)
+	wantSkipped(t, main.gc(0), SkipMigrating, SkipShared)
 	main.wantExactly(files...)
 }
 

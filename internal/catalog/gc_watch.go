@@ -150,6 +150,8 @@ func (w *watch) rootIn(owner store.LineID, row store.Row) ([]maintain.Root, erro
 type sweepBy struct {
 	Subject string      `json:"subject"`
 	Job     store.JobID `json:"job"`
+	// BeforeMS is the time from which the run takes no file.
+	BeforeMS int64 `json:"before-ms"`
 }
 
 // over reports that the run has ended.

@@ -143,9 +143,6 @@ func (c Catalog) checkHorizon(ctx context.Context, p store.Point) error {
 
 // checkHeldHorizon is checkHorizon for a write, which then lands only if gc has not moved the horizon.
 func (c Catalog) checkHeldHorizon(ctx context.Context, tx *ledger.Tx, p store.Point) error {
-	if p.Line == 0 {
-		return nil
-	}
 	control, err := tx.Other(ctx, c.control)
 	if err != nil {
 		return err

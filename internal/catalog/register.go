@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func (b *Branch) adopt(ctx context.Context, tx *ledger.Tx, base *current, locati
 	if err := source.Sync(); err != nil {
 		return version{}, readError(location, err)
 	}
-	if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source, follows(doc, base)); err != nil {
+	if err := b.checkNotDoomed(ctx, tx, doc.UUID(), source, committed(doc, base)); err != nil {
 		return version{}, readError(location, err)
 	}
 	return point(tx, base, file{location, checksum}, doc, dirs, uses)
@@ -143,17 +144,25 @@ func registerOver(ctx context.Context, tx *ledger.Tx, kind Kind, path Path, over
 	return &current{row: taken.Row, body: body}, err
 }
 
-// follows reports that doc is a later version of what base holds. A view's file leads to no other.
-func follows(doc document, base *current) bool {
+// committed returns when doc was written, if it is a later version of what base holds, and otherwise 0. A view's file leads to no other.
+func committed(doc document, base *current) (ms int64) {
 	table, ok := doc.(*iceberg.Table)
-	return strings.EqualFold(base.body.UUID, doc.UUID()) && (!ok || slices.Contains(table.PreviousFiles(), base.body.File.Location))
+	switch {
+	case !strings.EqualFold(base.body.UUID, doc.UUID()):
+		return 0
+	case !ok:
+		return math.MaxInt64
+	case slices.Contains(table.PreviousFiles(), base.body.File.Location):
+		return table.Summary().UpdatedMS
+	}
+	return 0
 }
 
 // checkNotDoomed keeps a register from racing with the deletion of its files. A
 // job that is added later fails this transaction's check, or else sees its entry.
 // One that is pending is refused here. One that has finished has taken the file.
-// spared says that gc would keep the file anyway: it is a commit's, or a dropped table's.
-func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string, source warehouse.Path, spared bool) error {
+// gc need not hold up a commit that is too young for it to touch.
+func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string, source warehouse.Path, committedMS int64) error {
 	pending, err := tx.PendingJobs(ctx, uuid)
 	if err != nil {
 		return err
@@ -165,7 +174,7 @@ func (b *Branch) checkNotDoomed(ctx context.Context, tx *ledger.Tx, uuid string,
 		} else if err != nil {
 			return err
 		}
-		if c.Sweep != nil && !spared {
+		if c.Sweep != nil && committedMS <= c.Sweep.BeforeMS {
 			return refuse(ErrConflict, "Cannot register %s: gc is deleting old files of table %s; try again", source, c.Table)
 		}
 		if c.Purge != nil || slices.ContainsFunc(c.Expired, func(location string) bool {

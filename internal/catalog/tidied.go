@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -18,7 +20,9 @@ import (
 // tidiedFrom says that an entry differs from an earlier one only by housekeeping.
 type tidiedFrom struct {
 	Body string `json:"body"` // a digest of the last that a user's write left
-	File string `json:"file"` // the checksum of the entry's file, without which this is stale
+	Rest string `json:"rest"` // a digest of the rest of this body, without which this is stale
+	// Migrating says that that last write was Migrate's.
+	Migrating bool `json:"migrating,omitzero"`
 }
 
 func digest(body []byte) string {
@@ -26,9 +30,15 @@ func digest(body []byte) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+func (p pointer) digestOfRest() string {
+	p.Tidied = nil
+	body, _ := json.Marshal(p, json.Deterministic(true)) // It has just been decoded.
+	return digest(body)
+}
+
 // untidied returns a digest of what the last write by a user made of row.
 func untidied(row store.Row) string {
-	if body, err := decodeRow[pointer](row); err == nil && body.Tidied != nil && body.Tidied.File == body.File.Checksum {
+	if body, err := decodeRow[pointer](row); err == nil && body.Tidied != nil && body.Tidied.Rest == body.digestOfRest() {
 		return body.Tidied.Body
 	}
 	return digest(row.Body)
@@ -65,7 +75,7 @@ func (b *Branch) tidy(ctx context.Context, message string, key store.Key, edit f
 		if err != nil {
 			return err
 		}
-		body.Tidied = &tidiedFrom{untidied(base.row), body.File.Checksum}
+		body.Tidied = &tidiedFrom{untidied(base.row), body.digestOfRest(), base.body.migrating()}
 		if err := firstError(tx.Put(row, body, nil), notePrincipal(ctx, tx)); err != nil {
 			return err
 		}

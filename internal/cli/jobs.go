@@ -93,7 +93,7 @@ func reportJob(s *session, job *client.Job) error {
 var skipReasons = map[string]string{
 	"gc-disabled": "its own gc.enabled is false",
 	"not-purged":  "it was dropped, and not purged",
-	"registered":  "no ref has it, and it was registered, so it may be another catalog's",
+	"registered":  "no branch has it, and it was registered, so it may be another catalog's",
 	"migrating":   "it has had no commit since it was migrated, so its old catalog may still write it",
 	"shared":      "it is not alone in its directories",
 	"unreadable":  "something that it needs cannot be read",
@@ -125,6 +125,9 @@ func printGC(s *session, job *client.Job) {
 	}
 	if r.DryRun {
 		s.line("No ref of the catalog could afterwards go back to a state that ended more than %s ago.", formatMillis(r.OlderThanMillis))
+		if r.ExpiredSnapshots > 0 {
+			s.line("In clean-up mode engines, as after an engine's own expiry, it could not go back to any earlier state at all.")
+		}
 	}
 	var largest [][]string
 	for _, f := range r.Largest[:min(len(r.Largest), 10)] {

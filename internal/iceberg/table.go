@@ -91,6 +91,17 @@ func (t *Table) EncryptedManifestLists() map[string]bool {
 	return files
 }
 
+// ManifestListsWithRows returns the set of manifest lists whose snapshots say that they have rows.
+func (t *Table) ManifestListsWithRows() map[string]bool {
+	files := make(map[string]bool, len(t.snapshots))
+	for _, s := range t.snapshots {
+		if s.totalRows > 0 {
+			files[s.manifestList] = true
+		}
+	}
+	return files
+}
+
 // CurrentManifestList returns the manifest list of the current snapshot, if there is one.
 func (t *Table) CurrentManifestList() string {
 	if current := find(t.snapshots, t.snapshotID); current != nil && t.snapshotID != noSnapshot {

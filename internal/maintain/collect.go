@@ -102,7 +102,7 @@ func (c Collection) Run(ctx context.Context) (Outcome, error) {
 	defer r.names.Close()
 	defer r.garbage.Close()
 	r.marker = marker{area: c.Area, seen: map[[16]byte]struct{}{}, needed: func(name string) { r.names.Add(name, known) }}
-	r.owners = ownership{Collection: &r.Collection, metadataDirs: map[string]bool{}}
+	r.owners = ownership{Collection: &r.Collection, metadataDirs: map[string]bool{}, sampled: map[string]bool{}}
 	err := r.marker.mark(ctx, c.Roots)
 	for _, step := range []func(context.Context) error{r.list, r.subtract, r.sweep} {
 		if err == nil {
@@ -169,12 +169,13 @@ func (r *collector) subtract(ctx context.Context) error {
 		name := fields[0]
 		if fields[1] == known {
 			needed = name
-		}
-		if name == needed {
 			return nil
 		}
 		f, old := candidateOf(fields[3:]), fields[2] == "old"
-		err := r.owners.study(ctx, r.path(f), f.size, old, func(name string) { r.garbage.Add(rank(name), name, known) })
+		if name == needed {
+			return r.owners.studyNeeded(ctx, r.path(f))
+		}
+		err := r.owners.study(ctx, r.path(f), f.size, old, func(file string) { r.garbage.Add(rank(nameOf(file)), nameOf(file), known, file) })
 		if old {
 			r.garbage.Add(append([]string{rank(name), name, listed}, f.fields()...)...)
 		} else {
@@ -188,11 +189,16 @@ func (r *collector) subtract(ctx context.Context) error {
 func (r *collector) sweep(ctx context.Context) error {
 	r.marker.needed = func(name string) { r.late[name] = true }
 	var batch []candidate
-	once := ""
+	// To keep a file its name is enough. To prove it a table's own takes its whole path.
+	name, owned := "", map[string]bool{}
 	err := r.garbage.Each(ctx, func(fields []string) (err error) {
+		if fields[1] != name {
+			name = fields[1]
+			clear(owned)
+		}
 		if fields[2] == known {
-			once = fields[1]
-		} else if f := candidateOf(fields[3:]); fields[1] == once || r.owners.atHome(r.path(f).String(), fields[1]) {
+			owned[fields[3]] = true
+		} else if f := candidateOf(fields[3:]); owned[r.path(f).String()] || r.owners.atHome(r.path(f).String(), fields[1]) {
 			if batch = append(batch, f); len(batch) >= r.Batch {
 				batch, err = nil, r.delete(ctx, batch)
 			}

@@ -21,6 +21,7 @@ var errMalformed = errors.New("not an Iceberg manifest")
 type link struct {
 	location string
 	length   int64 // of a manifest, if its list says
+	hasRows  bool  // a manifest list cannot be empty, by its snapshot's summary
 	deleted  bool  // the row only records that a snapshot removed it
 }
 
@@ -46,7 +47,12 @@ func readLinks(ctx context.Context, area *warehouse.Area, from link, found func(
 	if err != nil {
 		return err
 	}
-	return readLinksAt(ctx, path, from.length, found)
+	empty := true
+	err = readLinksAt(ctx, path, from.length, func(l link) { empty = false; found(l) })
+	if err == nil && empty && from.hasRows {
+		return fmt.Errorf("%w: it lists nothing, and its snapshot has rows", errMalformed)
+	}
+	return err
 }
 
 func readLinksAt(ctx context.Context, path warehouse.Path, length int64, found func(link)) error {
@@ -87,6 +93,6 @@ func decodeLinks(file io.Reader, found func(link)) error {
 		if row.Manifest == "" && row.File.Path == "" {
 			return fmt.Errorf("%w: a row names no file", errMalformed)
 		}
-		found(link{cmp.Or(row.Manifest, row.File.Path), row.Length, row.Status == statusDeleted})
+		found(link{location: cmp.Or(row.Manifest, row.File.Path), length: row.Length, deleted: row.Status == statusDeleted})
 	}
 }

@@ -132,8 +132,9 @@ func (m *marker) markRoot(ctx context.Context, root Root, list, manifest func(li
 	for _, location := range append(table.PreviousFiles(), table.StatisticsFiles()...) {
 		m.need("\x00/"+location, true) // The prefix keeps it from passing for a manifest that has been read.
 	}
+	withRows := table.ManifestListsWithRows()
 	for _, location := range table.ManifestLists() {
-		list(link{location: location})
+		list(link{location: location, hasRows: withRows[location]})
 	}
 	for _, location := range table.Manifests() {
 		manifest(link{location: location})

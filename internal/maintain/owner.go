@@ -24,6 +24,7 @@ var ErrForeign = errors.New("a table that is not in this catalog may have files 
 type ownership struct {
 	*Collection
 	metadataDirs map[string]bool
+	sampled      map[string]bool // those of which a needed file has been checked
 }
 
 var tableFileSuffixes = []string{".parquet", ".orc", ".avro", ".puffin", ".stats"}
@@ -65,28 +66,44 @@ func (o ownership) atHome(file, name string) bool {
 			return true
 		}
 	}
-	return o.metadataDirs[parentOf(file)]
+	return o.metadataDirs[parentOf(file)] && (isMetadata(name) || strings.HasSuffix(parentOf(file), "/metadata/"))
 }
 
-// study reads a file that no root needs, if it may say whose the files around it are. It passes on the names that an old manifest lists.
-func (o ownership) study(ctx context.Context, file warehouse.Path, size int64, old bool, listed func(name string)) error {
+// study reads a file that no root needs, if it may say whose the files around it are. It passes on an old manifest, and the files that it lists.
+func (o ownership) study(ctx context.Context, file warehouse.Path, size int64, old bool, listed func(file string)) error {
 	name, dir := nameOf(file.String()), file.Parent()
 	switch {
 	case size == 0, o.Whole:
 	case isMetadata(name):
-		if table, ok := strings.CutSuffix(dir, "/metadata/"); !ok || !o.namedAfterTable(table) {
-			return o.checkOwn(ctx, file, old)
-		}
+		return o.checkOwn(ctx, file, old)
 	case old && path.Ext(name) == ".avro" && o.metadataDirs[dir] && slices.ContainsFunc(o.Dirs, func(dir string) bool { return !o.reserved(dir) }):
-		err := readLinksAt(ctx, file, 0, func(l link) { listed(nameOf(l.location)) })
-		if err != nil && !lasting(err) { // A write that failed may have left half of one.
+		err := readLinksAt(ctx, file, 0, func(l link) {
+			if named, err := warehouse.Identify(l.location); err == nil {
+				listed(named)
+			}
+		})
+		if err == nil {
+			listed(file.String())
+		} else if !lasting(err) { // A write that failed may have left half of one.
 			return fmt.Errorf("cannot read %s: %w", file, err)
 		}
 	}
 	return nil
 }
 
+// studyNeeded checks one metadata file of each directory, since a stranger's may have a needed one's name.
+func (o ownership) studyNeeded(ctx context.Context, file warehouse.Path) error {
+	if !isMetadata(nameOf(file.String())) || o.sampled[file.Parent()] {
+		return nil
+	}
+	o.sampled[file.Parent()] = true
+	return o.checkOwn(ctx, file, true)
+}
+
 func (o ownership) checkOwn(ctx context.Context, file warehouse.Path, old bool) error {
+	if table, ok := strings.CutSuffix(file.Parent(), "/metadata/"); ok && o.namedAfterTable(table) {
+		return nil
+	}
 	content, _, err := file.ReadMetadata(ctx, "")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -97,8 +114,10 @@ func (o ownership) checkOwn(ctx context.Context, file warehouse.Path, old bool) 
 		Table string `json:"table-uuid"`
 		View  string `json:"view-uuid"`
 	}
-	// A young one that does not parse is still being written.
-	if err := json.Unmarshal(content, &ids); err != nil && !old || o.IDs[strings.ToLower(cmp.Or(ids.Table, ids.View))] {
+	switch err := json.Unmarshal(content, &ids); {
+	case err != nil && old:
+		return fmt.Errorf("cannot tell whose %s is, since it does not parse: delete it if a failed write left it", file)
+	case err != nil, o.IDs[strings.ToLower(cmp.Or(ids.Table, ids.View))]: // A young one may be half written.
 		return nil
 	}
 	return fmt.Errorf("%w: see %s", ErrForeign, file)

@@ -33,7 +33,7 @@ type Metrics struct {
 
 	Leader      prometheus.Gauge
 	PendingJobs prometheus.Gauge
-	GC GC
+	GC          GC
 }
 
 // Cache counts one cache's look-ups.
@@ -97,7 +97,7 @@ func NewMetrics() *Metrics {
 		CacheDrops:    counter("tarn_cache_drops_total", "Times that a line's cache was dropped, because the node was far behind or history was rewound."),
 		Leader:        gauge("tarn_leader", "1 on the node that runs background jobs."),
 		PendingJobs:   gauge("tarn_pending_jobs", "Unfinished deletions of files. Only the leader reports them."),
-		GC: newGC(add),
+		GC:            newGC(add),
 	}
 }
 

@@ -1,0 +1,237 @@
+package catalog
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+	"github.com/tarncatalog/tarn/internal/store"
+	"github.com/tarncatalog/tarn/internal/store/sqlite"
+)
+
+// Cases in which a table looks like Tarn's alone, or a file like a table's own, and is not.
+
+// strangerBeside is another service with its own store, on the same storage.
+func strangerBeside(t *testing.T, main *node) *node {
+	s, err := sqlite.Open(t.Context(), t.TempDir())
+	must(t, err)
+	stranger := &site{t, s, main.dir}
+	t.Cleanup(func() { must(t, s.Close()) })
+	theirs := stranger.start()
+	must(t, errOf(theirs.CreateNamespace(theirs.ctx, ns, nil)))
+	return theirs
+}
+
+func TestAllowingGCDoesNotEndAMigration(t *testing.T) {
+	main, _ := twoNodes(t)
+	theirs := strangerBeside(t, main)
+	theirs.createWith(orders, props{"gc.enabled": "false"})
+	theirs.overwrite(orders)
+	must(t, errOf(main.Migrate(main.ctx, Migration{Kind: Table, Path: orders, Location: second(theirs.load(orders)).Location})))
+	live := theirs.overwrite(orders)
+	main.gc(0)
+	must(t, errOf(main.AllowGC(main.ctx, orders)))
+	main.gc(0)
+	main.wantKept(live.files()...)
+}
+
+func TestGCSparesATableMigratedOntoABranch(t *testing.T) {
+	main, _ := twoNodes(t)
+	theirs := strangerBeside(t, main)
+	must(t, theirs.create(orders))
+	theirs.overwrite(orders)
+	trial := main.branch("trial")
+	must(t, errOf(trial.Migrate(main.ctx, Migration{Kind: Table, Path: orders, Location: second(theirs.load(orders)).Location})))
+	live := theirs.overwrite(orders)
+	main.gc(0)
+	main.wantKept(live.files()...)
+}
+
+func TestGCObeysATableThatOnlyATagHas(t *testing.T) {
+	main, _ := twoNodes(t)
+	theirs := strangerBeside(t, main)
+	theirs.createWith(orders, props{"gc.enabled": "false"})
+	theirs.overwrite(orders)
+	trial := main.branch("trial")
+	must(t, trial.register(orders, second(theirs.load(orders)).Location))
+	trial.tagAs("v1")
+	main.deleteRef("trial")
+	live := theirs.overwrite(orders)
+	main.gc(0)
+	main.wantKept(live.files()...)
+}
+
+func TestGCObeysAnAbandonedTablesLastWish(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	must(t, dev.create(orders))
+	w := dev.overwrite(orders)
+	must(t, dev.Rename(dev.ctx, Table, orders, other))
+	must(t, dev.set(other, iceberg.GCEnabled, "false"))
+	main.deleteRef("dev")
+	main.gc(0)
+	main.wantKept(w.files()...)
+}
+
+func handOver(t *testing.T, main, dev *node) written {
+	m, err := dev.UnregisterTable(dev.ctx, orders)
+	must(t, err)
+	theirs := strangerBeside(t, main)
+	must(t, theirs.register(orders, m.Location))
+	return theirs.overwrite(orders)
+}
+
+func TestGCSparesAnUnregisteredTableThatATagHas(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	must(t, dev.create(orders))
+	dev.overwrite(orders)
+	dev.tagAs("v1")
+	live := handOver(t, main, dev)
+	main.deleteRef("dev")
+	main.gc(0)
+	main.wantKept(live.files()...)
+}
+
+func TestGCRemembersADropThroughPruning(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	must(t, dev.create(orders))
+	first := dev.overwrite(orders)
+	live := handOver(t, main, dev)
+	dev.createWith(orders, props{"gc.enabled": "false"}) // Or one with a young file: anything that spares the key.
+	main.deleteRef("dev")
+	main.gc(0)
+	main.wantKept(append(first.files(), live.files()...)...)
+	main.gc(0)
+	main.wantKept(append(first.files(), live.files()...)...)
+}
+
+func TestGCSparesTheNamesakeOfAnImportedFile(t *testing.T) {
+	a, _ := twoNodes(t)
+	a.createAt(orders, "chosen", nil)
+	imported := a.orphan(orders, "raw/2025/part-0.parquet", time.Hour)
+	stranger := a.orphan(orders, "raw/2026/part-0.parquet", time.Hour)
+	a.overwrite(orders, func(string) string { return imported }) // add_files
+	a.overwrite(orders)
+	a.gc(0)
+	a.wantKept(stranger)
+}
+
+func TestGCSeesAStrangerWhoseMetadataHasANeededName(t *testing.T) {
+	a, _ := twoNodes(t)
+	theirs := strangerBeside(t, a)
+	hadoop := func(path Path, dir string) (string, written) {
+		theirs.createAt(path, dir, nil)
+		w := theirs.overwrite(path)
+		table, m := theirs.load(path)
+		name := filepath.Dir(local(m.Location)) + "/v2.metadata.json"
+		must(t, os.Rename(local(m.Location), name))
+		must(t, os.Remove(local(table.PreviousFiles()[0])))
+		return "file://" + name, w
+	}
+	outer, _ := hadoop(orders, "hadoop")
+	_, inner := hadoop(other, "hadoop/archive")
+	must(t, a.register(orders, outer))
+	a.gc(0)
+	a.wantKept(inner.files()...)
+}
+
+func TestGCSparesAStrangerInTheMetadataPath(t *testing.T) {
+	a, _ := twoNodes(t)
+	a.createAt(orders, "chosen", map[string]string{"write.metadata.path": "file://" + a.dir + "/pool"})
+	stranger := writeFile(t, "file://"+a.dir+"/pool/theirs.parquet", "x")
+	a.backdate()
+	a.gc(0)
+	a.wantKept(stranger)
+}
+
+func TestGCRefusesAManifestListCutAfterItsHeader(t *testing.T) {
+	a, _ := twoNodes(t)
+	_, w := twoVersions(t, a)
+	content, err := os.ReadFile(local(w.list))
+	must(t, err)
+	must(t, os.Truncate(local(w.list), int64(strings.Index(string(content), string(content[len(content)-16:]))+16)))
+	a.gc(0)
+	a.wantKept(w.data, w.manifest)
+}
+
+func TestRegisterOverATableIsRefusedInMidSweep(t *testing.T) {
+	a, b := twoNodes(t)
+	must(t, a.SetCleanup(a.ctx, CleanupByTarn))
+	must(t, a.create(orders))
+	dev := a.branch("dev")
+	w := dev.overwrite(orders)
+	_, m := dev.load(orders)
+	a.deleteRef("dev")
+	var err error
+	calls := 0
+	a.svc.collector.beforeSweep = func() {
+		if calls++; calls == 2 {
+			err = errOf(b.on("main").Register(b.ctx, Table, orders, m.Location, true))
+		}
+	}
+	j, failure := a.StartGC(a.ctx, nil, GCOptions{OlderThanMS: new(int64(0)), Rate: 2}, false)
+	must(t, failure)
+	a.runGC(j)
+	wantErr(t, err, ErrConflict)
+	a.wantGone(w.files()...)
+}
+
+func TestMergeKeepsDocumentationThatFollowsExpiry(t *testing.T) {
+	for _, collect := range []bool{false, true} {
+		main, _ := twoNodes(t)
+		twoVersions(t, main)
+		dev := main.branch("dev")
+		if collect {
+			main.gc(0)
+		}
+		must(t, dev.reput(orders, func(c *Content) { c.Documentation = &Documentation{Text: "new"} })())
+		must(t, main.merge("dev"))
+		if main.content(orders).Documentation == nil {
+			t.Errorf("gc=%v: the merge lost dev's change", collect)
+		}
+	}
+}
+
+func TestHorizonCountsABranchAtTheEmptyCommit(t *testing.T) {
+	a, b := twoNodes(t)
+	twoVersions(t, a)
+	b.interleave(func() error { a.gc(time.Hour); return nil })
+	must(t, errOf(b.CreateRef(b.ctx, BranchRef, "fresh", rev(commitID(store.Point{})))))
+	fresh := b.on("fresh")
+	must(t, errOf(fresh.CreateNamespace(b.ctx, ns, nil)))
+	must(t, fresh.create(other))
+	w := fresh.overwrite(other)
+	if _, err := fresh.CreateRef(b.ctx, TagRef, "v1", fresh.rev); err != nil {
+		t.Error("a tag of its head:", err)
+	}
+	a.deleteRef("fresh")
+	a.backdate()
+	a.gc(time.Hour)
+	a.wantKept(w.files()...)
+}
+
+func TestAllowGCFreesATableThatWasPurgedWithoutIt(t *testing.T) {
+	a, _ := twoNodes(t)
+	twoVersions(t, a)
+	must(t, a.set(orders, iceberg.GCEnabled, "false"))
+	must(t, a.purge(orders))
+	wantSkipped(t, a.gc(0), SkipDisabled)
+	must(t, errOf(a.AllowGC(a.ctx, orders)))
+	a.gc(0)
+	a.wantExactly()
+}
+
+func TestGCNamesAMetadataFileThatDoesNotParse(t *testing.T) {
+	a, _ := twoNodes(t)
+	a.createAt(orders, "chosen", nil)
+	torn := a.orphan(orders, "metadata/00001-"+newID()+".metadata.json", time.Hour)
+	r := a.gc(0)
+	if wantSkipped(t, r, SkipUnreadable); !strings.Contains(r.Skipped[0].Detail, torn) {
+		t.Fatal(r.Skipped[0].Detail)
+	}
+}
