@@ -261,6 +261,68 @@ func TestEachBrokenConditionOfAReplayIsAConflict(t *testing.T) {
 	}
 }
 
+func TestAReplayNeedsColumnsThatCanShowItsFiles(t *testing.T) {
+	nested := func(outer, inner int) string {
+		return fmt.Sprintf(`{"type":"struct","fields":[{"id":%d,"name":"s","required":false,"type":{"type":"struct","fields":[{"id":%d,"name":"n","required":false,"type":"int"}]}}]}`, outer, inner)
+	}
+	for _, test := range []struct {
+		from, to string
+		fits     bool
+	}{
+		{`"int"`, `"long"`, true},
+		{`"float"`, `"double"`, true},
+		{`"decimal(9, 2)"`, `"decimal(12, 2)"`, true},
+		{`"unknown"`, `"string"`, true},
+		{`"long"`, `"int"`, false},
+		{`"int"`, `"string"`, false},
+		{`"float"`, `"long"`, false},
+		{`"decimal(9, 2)"`, `"decimal(12, 4)"`, false},
+		{`"decimal(9, 2)"`, `"decimal(8, 2)"`, false},
+		{`"long"`, nested(3, 4), false},
+		{nested(3, 4), nested(5, 4), false},
+	} {
+		const retype = `{"action":"add-schema","schema":{"type":"struct","fields":[{"id":2,"name":"c","type":%s,"required":false}]}};{"action":"set-current-schema","schema-id":-1}`
+		main, dev := hotTable(t, 3)
+		main.applyJSON(retype, test.from)
+		main.branch("dev")
+		main, dev = main.on("main"), dev.on("dev")
+		main.applyJSON(retype, test.to) // As REPLACE TABLE does to a table without rows.
+		dev.appendTo("d")
+		if r := main.mergeAppends("dev", combining); r.Applied != test.fits || !test.fits && r.Conflicts[0].NotCombined.Reason != iceberg.Layout {
+			t.Errorf("from %s to %s, applied = %t", test.from, test.to, r.Applied)
+		}
+	}
+}
+
+func (n *node) wantNotCombined(source, want string) {
+	n.t.Helper()
+	r := n.mergeAppends(source, combining)
+	if r.Applied || len(r.Conflicts) != 1 || r.Conflicts[0].NotCombined == nil {
+		n.t.Fatalf("applied = %t with %v, want the conflict %q", r.Applied, r.Combined, want)
+	} else if why := r.Conflicts[0].NotCombined; !strings.HasPrefix(fmt.Sprintf("%s: %s", why.Reason, why.Detail), want) {
+		n.t.Fatalf("the obstacle is %s: %s, want %q", why.Reason, why.Detail, want)
+	}
+}
+
+func TestAReplayNeedsTheColumnsOfItsPartitions(t *testing.T) {
+	main, dev := hotTable(t, 2)
+	main.partition()
+	main.branch("dev")
+	main, dev = main.on("main"), dev.on("dev")
+	dev.appendTo("d")
+	main.applyJSON(`{"action":"add-spec","spec":{"fields":[]}};{"action":"set-default-spec","spec-id":-1}`)
+	main.applyJSON(`{"action":"add-schema","schema":{"type":"struct","fields":[{"id":2,"name":"c","type":"long","required":false}]}};{"action":"set-current-schema","schema-id":-1}`)
+	main.wantNotCombined("dev", "layout: the target has dropped the column")
+}
+
+func TestATargetThatWasEmptyMayNotHaveBeenReplaced(t *testing.T) {
+	main, dev := forkedTable(t, 2)
+	dev.appendTo("d")
+	main.appendTo("m")
+	main.land(main.draft(orders, "x").with(func(d *appendDraft) { d.snapshot.Parent, d.kept = 0, nil }))
+	main.wantNotCombined("dev", "history: the target no longer")
+}
+
 func TestANamedSideComesBeforeCombiningAndADefaultAfter(t *testing.T) {
 	for want, opts := range map[string]MergeOptions{
 		"seed m":   {Choices: []Choice{{orders, Ours}}},

@@ -36,6 +36,9 @@ func PlanReplay(bases []*Table, ours, theirs *Table, now time.Time) (*Replay, er
 	}
 	target, source := ours.lineageOf(ours.snapshotID), theirs.lineageOf(theirs.snapshotID)
 	onTarget, onSource, shared, err := fork(target, source)
+	if err == nil && shared == nil {
+		err = checkNotReplaced(bases, ours, target)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -130,11 +133,17 @@ func mergedBefore(bases []*Table, shared map[int64]bool, onTarget, onSource map[
 	return merged, nil
 }
 
-// CheckSpec refuses a manifest of the source whose partition spec the target lacks.
+// CheckSpec refuses a manifest of the source whose partition spec the target lacks, or can no longer read.
 func (r *Replay) CheckSpec(id int) error {
 	ours, theirs := find(r.ours.specs, id), find(r.theirs.specs, id)
 	if ours == nil || theirs == nil || ours.fingerprint != theirs.fingerprint {
 		return Layout.Because("the target does not have the source's partition spec %d", id)
+	}
+	has := find(r.ours.schemas, r.ours.schemaID).columns().byID
+	for _, f := range ours.fields {
+		if has[f.sourceID] == nil && f.transform.canonical != "void" {
+			return Layout.Because("the target has dropped the column behind partition field %.200q", f.name)
+		}
 	}
 	return nil
 }

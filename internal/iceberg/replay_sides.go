@@ -111,6 +111,46 @@ func checkFit(ours, theirs *Table) error {
 		inNewStruct := c.parent != nil && had[c.parent.id] == nil
 		if c.required && !inNewStruct && (old == nil || !old.required) {
 			return Layout.Because("column %.200q has become required on the target", c.fullName())
+		} else if old != nil && !c.reads(old) {
+			return Layout.Because("column %.200q has another type on the target", c.fullName())
+		}
+	}
+	return nil
+}
+
+// reads reports whether c can show what was written for old, which has its id. REPLACE TABLE keeps a name's id, whatever its new type.
+func (c *column) reads(old *column) bool {
+	if (c.parent == nil) != (old.parent == nil) || c.parent != nil && c.parent.id != old.parent.id {
+		return false
+	}
+	switch from, to := old.dataType, c.dataType; from.family {
+	case "unknown":
+		return true
+	case "int":
+		return to.family == "int" || to.family == "long"
+	case "float":
+		return to.family == "float" || to.family == "double"
+	case "decimal":
+		return to.family == "decimal" && to.scale == from.scale && to.size >= from.size
+	default:
+		return to.canonical == from.canonical
+	}
+}
+
+// checkNotReplaced is for sides that share no snapshot. The bases then have none whose loss would show that the target was replaced.
+func checkNotReplaced(bases []*Table, ours *Table, target lineage) error {
+	known := map[int64]bool{}
+	for _, s := range target {
+		known[s.id] = true
+	}
+	for _, base := range bases {
+		for _, entry := range base.snapshotLog {
+			known[entry.id] = true
+		}
+	}
+	for _, entry := range ours.snapshotLog {
+		if !known[entry.id] {
+			return History.Because("the target no longer has snapshot %d: it was rolled back or replaced", entry.id)
 		}
 	}
 	return nil
