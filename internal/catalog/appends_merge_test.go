@@ -323,6 +323,26 @@ func TestATargetThatWasEmptyMayNotHaveBeenReplaced(t *testing.T) {
 	main.wantNotCombined("dev", "history: the target no longer")
 }
 
+// A writer that has run on two branches has sent the same records to both, in different files.
+func TestAReplayRemembersItsStreamingWriter(t *testing.T) {
+	for _, mark := range [][]string{{"flink.job-id", "j", "flink.operator-id", "o"}, {"kafka.connect.offsets.t.g", "1"}, {"spark.sql.streaming.queryId", "q"}} {
+		main, dev := forkedTable(t, 2, "seed")
+		twin, third := main.branch("twin"), main.branch("third")
+		main.appendTo("m")
+		third.appendTo("t")
+		twin.land(twin.draft(orders, "again").says(mark...))
+		for _, name := range []string{"d1", "d2"} {
+			dev.land(dev.draft(orders, name).says(mark...))
+			main.wantCombined("dev", 1)
+		}
+		third.wantCombined("main", 3)
+		for _, n := range []*node{main, third} {
+			n.wantNotCombined("twin", "same-writer")
+			twin.wantNotCombined(n.rev.Ref, "same-writer")
+		}
+	}
+}
+
 func TestANamedSideComesBeforeCombiningAndADefaultAfter(t *testing.T) {
 	for want, opts := range map[string]MergeOptions{
 		"seed m":   {Choices: []Choice{{orders, Ours}}},

@@ -14,6 +14,10 @@ const (
 	originKey      = "source-snapshot-id"
 	kafkaPrefix    = "kafka.connect."
 	flinkPrefix    = "flink."
+	flinkJobKey    = flinkPrefix + "job-id"
+	flinkPartKey   = flinkPrefix + "operator-id"
+	// replayedPrefix hides a streaming writer's mark from the writer, but not from a later merge.
+	replayedPrefix = "tarn.replayed."
 )
 
 // A Snapshot is what combining appends needs to know of one.
@@ -140,7 +144,7 @@ type writerID struct{ key, value, part string }
 // writers returns the marks that s has, and those of the snapshots whose writer may be the same.
 func (s *Snapshot) writers() (has, matches []writerID) {
 	for key, value := range s.summary {
-		switch {
+		switch key = strings.TrimPrefix(key, replayedPrefix); {
 		case strings.HasPrefix(key, kafkaPrefix+"offsets."): // The key names the connector.
 			has = append(has, writerID{key: key})
 		case key == "wap.id", key == "published-wap-id":
@@ -149,13 +153,13 @@ func (s *Snapshot) writers() (has, matches []writerID) {
 			has = append(has, writerID{key: key, value: value})
 		}
 	}
-	const jobKey, anyOperator = flinkPrefix + "job-id", "\x00"
-	job, flink := s.summary[jobKey]
-	if !flink {
+	const jobKey, anyOperator = flinkJobKey, "\x00"
+	job := cmp.Or(s.summary[jobKey], s.summary[replayedPrefix+jobKey])
+	if job == "" {
 		return has, has
 	}
 	// A snapshot that names no operator may be any operator's.
-	operator := s.summary[flinkPrefix+"operator-id"]
+	operator := cmp.Or(s.summary[flinkPartKey], s.summary[replayedPrefix+flinkPartKey])
 	matches = append(slices.Clone(has), writerID{jobKey, job, ""}, writerID{jobKey, job, cmp.Or(operator, anyOperator)})
 	return append(has, writerID{jobKey, job, operator}, writerID{jobKey, job, anyOperator}), matches
 }

@@ -151,6 +151,13 @@ func (r *Replay) CheckSpec(id int) error {
 // Land puts a copy of a step on the target, under a new id.
 func (r *Replay) Land(s Step, id int64, g Growth) error {
 	return r.Onto.push(s.Snapshot, id, g, func(summary map[string]string) {
+		for key, value := range s.summary {
+			if key == flinkJobKey || key == flinkPartKey {
+				summary[replayedPrefix+key] = value
+			} else if strings.HasPrefix(key, kafkaPrefix+"offsets.") {
+				summary[replayedPrefix+key] = ""
+			}
+		}
 		// A streaming writer that found its offsets here would take them for its progress on the target.
 		maps.DeleteFunc(summary, func(key, _ string) bool {
 			return key == rebasedFromKey || strings.HasPrefix(key, kafkaPrefix) || strings.HasPrefix(key, flinkPrefix)
