@@ -219,6 +219,20 @@ func TestEachBrokenConditionOfAReplayIsAConflict(t *testing.T) {
 		{"a false origin", "history: the target seems", 2, func(main, dev *node) {
 			dev.land(dev.draft(orders, "y").says("source-snapshot-id", fmt.Sprint(main.appendTo("x"))))
 		}},
+		{"a false origin that was merged before", "history: the target seems", 2, func(main, dev *node) {
+			main.appendTo("x")
+			id := dev.appendTo("y")
+			main.wantCombined("dev", 1)
+			dev.land(dev.draft(orders, "z").says("source-snapshot-id", fmt.Sprint(id)))
+		}},
+		{"one commit on both sides, rebased on one and expired on the other", "expired", 2, func(main, dev *node) {
+			both := main.draft(orders, "x")
+			change := both.change()
+			dev.appendTo("y")
+			must(t, firstError(errOf(main.CommitTable(main.ctx, change)), errOf(dev.CommitTable(dev.ctx, change))))
+			main.appendTo("z")
+			main.loseSnapshots(both.snapshot.ID)
+		}},
 		{"the target dropped the spec", "layout: the target does not have the source's partition", 2, func(main, _ *node) {
 			main.partition()
 			main.applyJSON(`{"action":"remove-partition-specs","spec-ids":[0]}`)

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func PlanReplay(bases []*Table, ours, theirs *Table, now time.Time) (*Replay, er
 		return nil, err
 	}
 	target, source := ours.lineageOf(ours.snapshotID), theirs.lineageOf(theirs.snapshotID)
-	onTarget, onSource, shared, err := fork(target, source)
+	onTarget, onSource, shared, err := fork(target, source, bases)
 	if err == nil && shared == nil {
 		err = checkNotReplaced(bases, ours, target)
 	}
@@ -55,7 +56,7 @@ func PlanReplay(bases []*Table, ours, theirs *Table, now time.Time) (*Replay, er
 		switch {
 		case !s.Appends():
 			return nil, NotAppend.Because("snapshot %d on the source is not an append (%.20s)", s.ID, s.summary["operation"])
-		case len(r.Steps) == 0 && merged[s.origin()]:
+		case len(r.Steps) == 0 && s.stored.same(merged[s.ID]): // Not by origin, which only its files can bear out.
 			continue
 		case parent == nil && s.stored.hasParent:
 			return nil, Expired.Because("the parent of snapshot %d has expired on the source", s.ID)
@@ -87,7 +88,7 @@ func origins(snapshots []*Snapshot) map[string]bool {
 }
 
 // fork counts each side's snapshots since the newest that they share, and returns that one's id and its ancestors'.
-func fork(target, source lineage) (onTarget, onSource int, shared map[int64]bool, _ error) {
+func fork(target, source lineage, bases []*Table) (onTarget, onSource int, shared map[int64]bool, _ error) {
 	targetIDs, sourceIDs := target.ids(), source.ids()
 	places := make(map[int64]int, len(targetIDs))
 	for i, id := range targetIDs {
@@ -96,7 +97,7 @@ func fork(target, source lineage) (onTarget, onSource int, shared map[int64]bool
 	for i, id := range sourceIDs {
 		at, found := places[id]
 		// One commit may have been sent to both sides, and rebased on one.
-		if ours, theirs := target.at(at), source.at(i); found && (ours == nil || theirs == nil || ours.same(theirs)) {
+		if ours, theirs := target.at(at), source.at(i); found && isShared(id, ours, theirs, bases) {
 			shared = map[int64]bool{}
 			for _, id := range slices.Concat(targetIDs[at:], sourceIDs[i:]) {
 				shared[id] = true
@@ -110,10 +111,23 @@ func fork(target, source lineage) (onTarget, onSource int, shared map[int64]bool
 	return len(target), len(source), nil, nil
 }
 
-// mergedBefore returns the origins of the bases' snapshots since the shared ones. A side that lacks
+// isShared reports whether an id is one snapshot on both sides. Where a side has expired it, only a base can tell.
+func isShared(id int64, ours, theirs *snapshot, bases []*Table) bool {
+	if ours != nil && theirs != nil {
+		return ours.same(theirs)
+	}
+	left := cmp.Or(ours, theirs)
+	return slices.ContainsFunc(bases, func(base *Table) bool {
+		line := base.lineageOf(base.snapshotID)
+		at := slices.Index(line.ids(), id)
+		return at >= 0 && (left == nil || line.at(at) == nil || left.same(line[at]))
+	})
+}
+
+// mergedBefore returns, by id, the bases' snapshots since the shared ones. A side that lacks
 // one has given it up, and a replay would bring it back, or would hide that it was given up.
-func mergedBefore(bases []*Table, shared map[int64]bool, onTarget, onSource map[string]bool) (map[string]bool, error) {
-	merged := map[string]bool{}
+func mergedBefore(bases []*Table, shared map[int64]bool, onTarget, onSource map[string]bool) (map[int64]*snapshot, error) {
+	merged := map[int64]*snapshot{}
 	for _, base := range bases {
 		line := base.lineageOf(base.snapshotID)
 		for i, id := range line.ids() {
@@ -123,7 +137,7 @@ func mergedBefore(bases []*Table, shared map[int64]bool, onTarget, onSource map[
 				return nil, Expired.Because("snapshot %d, which the merge's base builds on, has expired", id)
 			}
 			origin := line[i].view().origin()
-			if merged[origin] = true; !onTarget[origin] {
+			if merged[id] = line[i]; !onTarget[origin] {
 				return nil, History.Because("the target no longer has snapshot %d of the merge's base: it was rolled back, replaced or left out", id)
 			} else if !onSource[origin] {
 				return nil, History.Because("the source no longer has snapshot %d of the merge's base: it was rolled back, replaced or left out", id)
