@@ -357,6 +357,56 @@ func TestAReplayRemembersItsStreamingWriter(t *testing.T) {
 	}
 }
 
+func TestOnlyAMergeOfOneEntryCombinesAppends(t *testing.T) {
+	main, dev := forkedTable(t, 2, "seed")
+	main.appendTo("m")
+	dev.appendTo("d")
+	if r, err := main.CherryPick(main.ctx, []Revision{rev("dev")}, combining); err != nil || r.Applied || len(r.Combined) > 0 {
+		t.Fatalf("a cherry-pick gives %+v, %v", r, err)
+	}
+	m, err := dev.UnregisterTable(dev.ctx, orders)
+	must(t, firstError(err, errOf(dev.Register(dev.ctx, Table, orders, m.Location, false))))
+	if r := main.mergeAppends("dev", combining); r.Applied || len(r.Combined) > 0 {
+		t.Fatalf("with a new entry for the table, the merge gives %+v", r)
+	}
+	main.wantRows(orders, "seed m")
+}
+
+func TestAPickedCombinationIsNotBroughtAgain(t *testing.T) {
+	main, dev := forkedTable(t, 3, "seed")
+	main.appendTo("m")
+	third := main.branch("third")
+	dev.appendTo("d")
+	main.wantCombined("dev", 1)
+	must(t, errOf(third.CherryPick(third.ctx, []Revision{rev("main")}, MergeOptions{})))
+	dev.appendTo("e")
+	third.wantCombined("dev", 1)
+	main.wantCombined("third", 1)
+	for _, n := range []*node{main, third} {
+		n.wantRows(orders, "seed m d e")
+	}
+}
+
+func TestGCKeepsWhatAReplayAndARebaseNeed(t *testing.T) {
+	main, dev := forkedTable(t, 2, "seed")
+	stale := main.draft(orders, "late")
+	main.appendTo("m")
+	main.land(stale)
+	dev.appendTo("d")
+	source := dev.seen(orders).head().List
+	var data []string
+	for name := range strings.FieldsSeq("seed m late d") {
+		data = append(data, writeFile(t, stale.table.Location+"/data/"+name, "rows"))
+	}
+	main.wantCombined("dev", 1)
+	main.deleteRef("dev")
+	main.backdate()
+	wantSkipped(t, main.gc(0))
+	main.wantGone(source, stale.snapshot.List)
+	main.wantKept(data...)
+	main.wantRows(orders, "seed m late d")
+}
+
 func TestANamedSideComesBeforeCombiningAndADefaultAfter(t *testing.T) {
 	for want, opts := range map[string]MergeOptions{
 		"seed m":   {Choices: []Choice{{orders, Ours}}},

@@ -77,6 +77,17 @@ func TestEachBrokenConditionOfARebaseIsAConflict(t *testing.T) {
 		edit       edit
 	}{
 		{"also a property", "not-append): the commit does more", 2, func(_ *node, d *appendDraft) { d.updates = []string{`{"action":"set-properties","updates":{"a":"b"}}`} }},
+		{"two snapshots", "not-append): the commit does more", 2, func(n *node, d *appendDraft) {
+			second := n.draft(orders, "second")
+			second.snapshot.Parent, second.snapshot.Sequence = d.snapshot.ID, d.snapshot.Sequence+1
+			d.updates = []string{string(second.change().Updates[0])}
+		}},
+		{"two branches", "not-append): the commit does more", 2, func(_ *node, d *appendDraft) {
+			d.updates = []string{fmt.Sprintf(`{"action":"set-snapshot-ref","ref-name":"audit","type":"branch","snapshot-id":%d}`, d.snapshot.ID)}
+		}},
+		{"another table", "requirement): Requirement failed: UUID", 2, func(_ *node, d *appendDraft) {
+			d.requirements = append(d.requirements, fmt.Sprintf(`{"type":"assert-table-uuid","uuid":%q}`, newID()))
+		}},
 		{"retention", "not-append): the commit also changes", 2, func(_ *node, d *appendDraft) { d.retention = `,"min-snapshots-to-keep":3` }},
 		{"an overwrite", "not-append): the snapshot's operation", 2, func(_ *node, d *appendDraft) { d.says("operation", "overwrite") }},
 		{"a delete", "not-append): the snapshot's operation", 2, func(_ *node, d *appendDraft) { d.says("operation", "delete") }},
@@ -110,6 +121,9 @@ func TestEachBrokenConditionOfARebaseIsAConflict(t *testing.T) {
 		{"after a delete", "rows-changed", 2, overtake("operation", "delete")},
 		{"after a delete called an append", "rows-changed", 2, func(n *node, _ *appendDraft) {
 			n.land(n.draft(orders, "x").with(func(d *appendDraft) { d.manifest["content"], d.file()["content"] = 1, 2 }))
+		}},
+		{"after a removal called an append", "rows-changed", 2, func(n *node, _ *appendDraft) {
+			n.land(n.draft(orders, "x").with(func(d *appendDraft) { d.merging().entries[1]["status"] = int32(2) }))
 		}},
 		{"drops a manifest", "not-append): the snapshot leaves out", 2, func(_ *node, d *appendDraft) { d.kept = d.kept[1:] }},
 		{"renumbers a manifest", "not-append): snapshot", 2, func(_ *node, d *appendDraft) { d.kept[0]["sequence"] = 1 }},
