@@ -114,6 +114,8 @@ func TestRandomMergesNeverLoseOrRepeatARow(t *testing.T) {
 					d.merging()
 				}
 				n.land(d)
+			} else if random.IntN(8) == 0 {
+				sides[i], rows[i] = sides[from].branch(name), maps.Clone(rows[from])
 			} else if r := n.mergeAppends(sides[from].rev.Ref, combining); len(r.Conflicts) > 0 {
 				t.Fatalf("seed %d, step %d: %v", seed, step, r.Conflicts[0].NotCombined)
 			} else {
@@ -370,6 +372,20 @@ func TestOnlyAMergeOfOneEntryCombinesAppends(t *testing.T) {
 		t.Fatalf("with a new entry for the table, the merge gives %+v", r)
 	}
 	main.wantRows(orders, "seed m")
+}
+
+func TestBranchesMayShareAReplay(t *testing.T) {
+	main, feed := forkedTable(t, 2, "seed")
+	main.appendTo("m1")
+	feed.appendTo("d1")
+	main.wantCombined("dev", 1)
+	third := main.branch("third")
+	feed.appendTo("d2")
+	main.wantCombined("dev", 1)
+	third.wantCombined("dev", 1)
+	third.appendTo("t")
+	main.wantCombined("third", 1)
+	main.wantRows(orders, "seed m1 d1 d2 t")
 }
 
 func TestAPickedCombinationIsNotBroughtAgain(t *testing.T) {

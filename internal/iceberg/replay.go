@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -46,7 +47,8 @@ func PlanReplay(bases []*Table, ours, theirs *Table, now time.Time) (*Replay, er
 	r := &Replay{Rivals: target.newest(onTarget), Onto: ours.stack(mainBranch, now), ours: ours, theirs: theirs}
 	offered := source.newest(onSource)
 	held, brought := origins(r.Rivals), origins(offered)
-	merged, err := mergedBefore(bases, shared, held, brought)
+	common := sync.OnceValue(func() map[string]bool { return origins(views(slices.Concat(target[onTarget:], source[onSource:]))) })
+	merged, err := mergedBefore(bases, shared, common, held, brought)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +128,8 @@ func isShared(id int64, ours, theirs *snapshot, bases []*Table) bool {
 
 // mergedBefore returns, by id, the bases' snapshots since the shared ones. A side that lacks
 // one has given it up, and a replay would bring it back, or would hide that it was given up.
-func mergedBefore(bases []*Table, shared map[int64]bool, onTarget, onSource map[string]bool) (map[int64]*snapshot, error) {
+// common gives the origins of the shared snapshots, among which a third branch's may have been replayed.
+func mergedBefore(bases []*Table, shared map[int64]bool, common func() map[string]bool, onTarget, onSource map[string]bool) (map[int64]*snapshot, error) {
 	merged := map[int64]*snapshot{}
 	for _, base := range bases {
 		line := base.lineageOf(base.snapshotID)
@@ -137,11 +140,12 @@ func mergedBefore(bases []*Table, shared map[int64]bool, onTarget, onSource map[
 				return nil, Expired.Because("snapshot %d, which the merge's base builds on, has expired", id)
 			}
 			origin := line[i].view().origin()
-			if merged[id] = line[i]; !onTarget[origin] {
+			if merged[id] = line[i]; onTarget[origin] && onSource[origin] || common()[origin] {
+				continue
+			} else if !onTarget[origin] {
 				return nil, History.Because("the target no longer has snapshot %d of the merge's base: it was rolled back, replaced or left out", id)
-			} else if !onSource[origin] {
-				return nil, History.Because("the source no longer has snapshot %d of the merge's base: it was rolled back, replaced or left out", id)
 			}
+			return nil, History.Because("the source no longer has snapshot %d of the merge's base: it was rolled back, replaced or left out", id)
 		}
 	}
 	return merged, nil
