@@ -91,20 +91,12 @@ func TestWriteThatWasDecidedBeforeTheHorizonRoseIsDecidedAgain(t *testing.T) {
 
 func TestHorizonCountsARefThatIsMadeWhileItIsDrawn(t *testing.T) {
 	onBothStores(t, func(t *testing.T, a, b *node) {
-		twoVersions(t, a)
-		onDev := a.branch("dev").overwrite(orders)
-		a.deleteRef("dev")
-		j := a.queueGC(0, false)
-		a.interleave(func() error { // The new line is above all that the horizon has seen, and its branch has gone again.
-			return firstError(errOf(b.RestoreRef(b.ctx, "dev")), errOf(b.DeleteRef(b.ctx, "dev", Expected{})))
-		})
-		a.runGC(j)
-		// Its commit is kept whole, or cannot be had.
-		if _, err := b.CreateRef(b.ctx, TagRef, "v1", Revision{}); err != nil {
-			t.Fatal(err)
-		} else if _, err := b.RestoreRef(b.ctx, "dev"); err == nil {
-			a.wantKept(onDev.files()...)
-		}
+		old, _ := twoVersions(t, a)
+		a.interleave(func() error { return errOf(b.CreateRef(b.ctx, TagRef, "v1", rev("main~1"))) })
+		must(t, errOf(a.raiseHorizon(a.ctx, time.Now())))
+		must(t, errOf(b.CreateRef(b.ctx, BranchRef, "dev", rev("v1"))))
+		a.on("main").gc(0)
+		a.wantKept(old.files()...)
 	})
 }
 
