@@ -46,7 +46,7 @@ endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
-	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench pin golden postgres minio oidc tools clean \
+	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench peers pin golden postgres minio oidc tools clean \
 	need-go need-cc need-python need-java need-curl need-node
 
 help: ## List the targets
@@ -126,6 +126,11 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 bench: need-go postgres minio $(VENV)/.done ## Run the benchmarks
 	go run ./bench
 
+peers: need-java ## Only install the catalogs that the benchmarks compare Tarn with
+	@for peer in $(patsubst bench/peers/%/pom.xml,%,$(wildcard bench/peers/*/pom.xml)); do \
+		$(MAKE) --no-print-directory .tools/jars/peer-$$peer/.done || echo "Going on without the peer $$peer." >&2; \
+	done
+
 pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)
 	@sh test/upgrade/pin.sh '$(COMMIT)' '$(RELEASE)'
 
@@ -166,6 +171,9 @@ $(PYGRAV)/.done: test/gravitino/requirements.txt | need-python
 	$(call fetch_jars)
 
 .tools/jars/nessie-%/.done: test/nessie/%/pom.xml | need-java
+	$(call fetch_jars)
+
+.tools/jars/peer-%/.done: bench/peers/%/pom.xml | need-java
 	$(call fetch_jars)
 
 .tools/jars/kit-newest/.done: test/kit/pom.xml Makefile | need-java
