@@ -15,12 +15,10 @@ import (
 	"strings"
 )
 
-const oldestJava = 17
-
 var javaVersion = regexp.MustCompile(`version "(\d+)`)
 
-// findJava returns the java in JAVA_HOME, or else the one on the PATH.
-func findJava(ctx context.Context) (string, error) {
+// findJava returns the java in JAVA_HOME, or else the one on the PATH, unless its major version precedes oldest.
+func findJava(ctx context.Context, oldest int) (string, error) {
 	java := "java"
 	if home := os.Getenv("JAVA_HOME"); home != "" {
 		java = filepath.Join(home, "bin", "java")
@@ -37,8 +35,8 @@ func findJava(ctx context.Context) (string, error) {
 	if match := javaVersion.FindSubmatch(out); match != nil {
 		major, _ = strconv.Atoi(string(match[1]))
 	}
-	if major < oldestJava {
-		return "", fmt.Errorf("%w: %s is older than Java %d; set JAVA_HOME", ErrNotInstalled, java, oldestJava)
+	if major < oldest {
+		return "", fmt.Errorf("%w: it needs Java %d or newer, and %s is older; set JAVA_HOME", ErrNotInstalled, oldest, java)
 	}
 	return filepath.Abs(java)
 }

@@ -2,6 +2,8 @@ package peers
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -27,7 +29,23 @@ func TestMissingJarsAreNotInstalled(t *testing.T) {
 
 func TestMissingJavaIsNotInstalled(t *testing.T) {
 	t.Setenv("JAVA_HOME", t.TempDir())
-	if _, err := findJava(t.Context()); !errors.Is(err, ErrNotInstalled) {
+	if _, err := findJava(t.Context(), 17); !errors.Is(err, ErrNotInstalled) {
 		t.Errorf("findJava = %v, want ErrNotInstalled", err)
+	}
+}
+
+func TestOldJavaIsNotInstalled(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("JAVA_HOME", "")
+	t.Setenv("PATH", dir)
+	const script = "#!/bin/sh\necho 'openjdk version \"17.0.15\" 2025-04-15' >&2\n"
+	if err := os.WriteFile(filepath.Join(dir, "java"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := findJava(t.Context(), 17); err != nil {
+		t.Errorf("findJava(17) = %v", err)
+	}
+	if _, err := findJava(t.Context(), 21); !errors.Is(err, ErrNotInstalled) {
+		t.Errorf("findJava(21) = %v, want ErrNotInstalled", err)
 	}
 }

@@ -29,11 +29,12 @@ type Options struct {
 // Peer is a catalog that can be started.
 type Peer struct {
 	Name    string
-	Flushes bool // whether it fsyncs a metadata file before it acknowledges the commit
+	Flushes bool // whether a metadata file is synced to disk before its commit is acknowledged
 
-	jars    string // its directory in .tools/jars
-	mainJar string // the artifact whose version is the peer's
-	prepare func(context.Context, setup) (launch, error)
+	jars       string // its directory in .tools/jars
+	mainJar    string // the artifact whose version is the peer's
+	oldestJava int
+	prepare    func(context.Context, setup) (launch, error)
 }
 
 // setup is what a peer's prepare has to work with.
@@ -68,7 +69,7 @@ type Server struct {
 }
 
 // All returns every peer, installed or not.
-func All() []Peer { return []Peer{reference} }
+func All() []Peer { return []Peer{reference, nessie} }
 
 // Start runs the peer until Stop. The context bounds only the start.
 func (p Peer) Start(ctx context.Context, o Options) (*Server, error) {
@@ -85,7 +86,7 @@ func (p Peer) start(ctx context.Context, o Options) (_ *Server, err error) {
 	if in.jar, version, err = findJar(p.jars, p.mainJar); err != nil {
 		return nil, err
 	}
-	if in.java, err = findJava(ctx); err != nil {
+	if in.java, err = findJava(ctx, p.oldestJava); err != nil {
 		return nil, err
 	}
 	if in.jdbcURL, err = jdbcURL(o.DatabaseURL); err != nil {

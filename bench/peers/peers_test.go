@@ -28,7 +28,7 @@ func TestEachPeerKeepsACommit(t *testing.T) {
 			}
 			base := strings.TrimSuffix(s.URL+"/v1/"+config.Defaults.Prefix, "/")
 			call(t, "POST", base+"/namespaces", `{"namespace": ["sales"]}`)
-			call(t, "POST", base+"/namespaces/sales/tables", `{"name": "orders", "schema": {"type": "struct", "schema-id": 0,
+			call(t, "POST", base+"/namespaces/sales/tables", `{"name": "orders", "stage-create": false, "schema": {"type": "struct", "schema-id": 0,
 				"fields": [{"id": 1, "name": "id", "type": "long", "required": true}]}}`)
 			table := base + "/namespaces/sales/tables/orders"
 			call(t, "POST", table, `{"requirements": [], "updates": [{"action": "set-properties", "updates": {"mark": "landed"}}]}`)

@@ -11,8 +11,9 @@ import (
 )
 
 // reference is Iceberg's REST fixture over JdbcCatalog. It has no metadata cache, and its FileIO
-// closes a file without syncing it.
-var reference = Peer{Name: "Iceberg reference", jars: "peer-reference", mainJar: "iceberg-core", prepare: prepareReference}
+// closes a file without syncing it. It appends "--gzip" to the ETag of a compressed answer and then
+// does not match that tag, so measure its 304s without compression.
+var reference = Peer{Name: "Iceberg reference", jars: "peer-reference", mainJar: "iceberg-core", oldestJava: 17, prepare: prepareReference}
 
 //go:embed reference/Reference.java
 var referenceSource []byte
