@@ -12,9 +12,6 @@ import (
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
 
-// metadataCacheBytes bounds the memory that parsed metadata files take.
-const metadataCacheBytes = 512 << 20
-
 // document is the content of a metadata file: an *iceberg.Table or an *iceberg.View.
 type document interface {
 	JSON() []byte
@@ -48,9 +45,9 @@ type cachedFile struct {
 
 type metadataCache = otter.Cache[file, *cachedFile]
 
-func newMetadataCache() *metadataCache {
+func newMetadataCache(bytes uint64) *metadataCache {
 	return otter.Must(&otter.Options[file, *cachedFile]{
-		MaximumWeight: metadataCacheBytes,
+		MaximumWeight: bytes,
 		// A document is held parsed, rendered, and rendered for the other clean-up mode.
 		Weigher: func(_ file, c *cachedFile) uint32 { return uint32(2048 + 4*len(c.doc.JSON())) },
 	})

@@ -6,6 +6,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -37,6 +38,8 @@ type Options struct {
 	S3 *warehouse.S3
 	// Auth says that callers sign in, so that a call without an identity may do nothing.
 	Auth bool
+	// CacheBytes bounds the caches of entries and of metadata files together. The default is 512 MiB.
+	CacheBytes uint64
 	// Node is what this node tells the others about itself.
 	Node   cluster.Identity
 	Ledger ledger.Options
@@ -100,7 +103,9 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 		opts.Ledger.Metrics = telemetry.NewMetrics()
 	}
 	opts.Ledger.Node, opts.Ledger.Terms = opts.Node.Name, newTerms
-	svc := &Service{opts: opts, exclusive: s.Exclusive(), metadata: newMetadataCache(), stop: func() {}}
+	cacheBytes := cmp.Or(opts.CacheBytes, 512<<20)
+	opts.Ledger.CacheBytes = cmp.Or(opts.Ledger.CacheBytes, cacheBytes/4)
+	svc := &Service{opts: opts, exclusive: s.Exclusive(), metadata: newMetadataCache(cacheBytes - cacheBytes/4), stop: func() {}}
 	opts.Ledger.Pruned = svc.belowHorizon
 	svc.ledger = ledger.New(s, opts.Ledger)
 	svc.manifests = appends.NewCache()

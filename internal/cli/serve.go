@@ -50,6 +50,7 @@ Each flag is also a variable, as in TARN_ALLOW_LOCATION, and a key in the
 			// A reader of our output that goes away, as "head" does, must not end the server.
 			signal.Ignore(syscall.SIGPIPE)
 
+			server.PaceCollector()
 			srv, err := server.Open(ctx, s, log)
 			if err != nil {
 				return err

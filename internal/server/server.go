@@ -107,6 +107,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	}
 	srv.Auth = srv.settleAuth(s.Listen)
 	opts.Logger, opts.Ledger, opts.Node, opts.Auth = log, tuning.ledger, srv.identity(), srv.Auth
+	opts.CacheBytes = tuning.cacheBytes
 	if err := srv.openPatiently(ctx, limits.startPatience, database, opts); err != nil {
 		return nil, errors.Join(err, srv.listener.Close(), srv.close())
 	}

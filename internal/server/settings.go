@@ -39,6 +39,7 @@ type Settings struct {
 	NodeName      string
 	ShutdownDelay string
 	MaxRequests   string
+	CacheSize     string
 	OTLPEndpoint  string
 
 	Auth            string
@@ -72,6 +73,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringVar(&s.NodeName, "node-name", "", "list this node under this `NAME` (default HOSTNAME:PORT)")
 	flags.StringVar(&s.ShutdownDelay, "shutdown-delay", "", "keep serving for this `TIME` after a signal to stop (default "+defaultShutdownDelay+" with --store, else 0s)")
 	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes")
+	flags.StringVar(&s.CacheSize, "cache-size", defaultCacheSize, "keep entries and table metadata in memory up to this `SIZE`")
 	flags.StringVar(&s.OTLPEndpoint, "otlp-endpoint", "", "send traces to the OTLP/HTTP collector at this `URL` (default $OTEL_EXPORTER_OTLP_ENDPOINT)")
 	s.accessFlags(flags)
 	storageFlags(flags, &s.S3)

@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/telemetry"
 )
@@ -21,6 +23,9 @@ const (
 	defaultRetryDelays   = "10ms,20ms,40ms"
 	defaultShutdownDelay = "5s" // with --store
 	defaultMaxRequests   = "1024"
+	defaultCacheSize     = "512MiB"
+
+	minCacheBytes = 16 << 20
 
 	maxDuration = time.Hour
 	maxRetries  = 100
@@ -35,6 +40,7 @@ type tuning struct {
 	nodeName      string
 	shutdownDelay time.Duration
 	maxRequests   int64
+	cacheBytes    uint64
 	tracesURL     string
 }
 
@@ -65,6 +71,11 @@ func (s *Settings) tuning() (tuning, error) {
 	var err error
 	if t.maxRequests, err = strconv.ParseInt(strings.TrimSpace(cmp.Or(s.MaxRequests, defaultMaxRequests)), 10, 64); err != nil || t.maxRequests < 1 {
 		c.fail("--max-requests must be a whole number, 1 or more, not %.60q", s.MaxRequests)
+	}
+	// A comma is refused, since "1,5GB" would be read as 15.
+	size := strings.TrimSpace(cmp.Or(s.CacheSize, defaultCacheSize))
+	if t.cacheBytes, err = humanize.ParseBytes(size); err != nil || t.cacheBytes < minCacheBytes || strings.Contains(size, ",") {
+		c.fail("--cache-size takes a size of at least 16MiB with its unit, such as 512MiB or 1.5GB, not %.60q", s.CacheSize)
 	}
 	if s.OTLPEndpoint != "" {
 		if t.tracesURL, err = telemetry.TracesURL(s.OTLPEndpoint); err != nil {

@@ -35,6 +35,7 @@ func fill(t *testing.T, dir, content string, environ []string, args ...string) (
 func withDefaults(s server.Settings) server.Settings {
 	s.LogLevel, s.LogFormat, s.TokenLifetime = "info", "auto", "1h"
 	s.StoreTimeout, s.Reads, s.Locks, s.LockTTL, s.MaxRequests = "3s", "strict", "local", "5s", "1024"
+	s.CacheSize = "512MiB"
 	return s
 }
 
@@ -126,7 +127,7 @@ func TestBadFiles(t *testing.T) {
 		"data-dir: x":                    `did you mean "data"?`,
 		"allowLocations: x":              `did you mean "allow-location"?`,
 		"--listen: x":                    `did you mean "listen"?`,
-		"port: 1":                        `unknown key "port"; the keys are admin-secret-file, allow-location, auth, data, listen,`,
+		"port: 1":                        `unknown key "port"; the keys are admin-secret-file, allow-location, auth, cache-size, data,`,
 		"config: other.yaml":             `unknown key "config"`,
 		"data: x\n\nDATA: y":             "tarn.yaml:3: data is already set on line 1",
 		"data: [x, y]":                   "data takes plain text",
