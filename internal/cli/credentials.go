@@ -24,18 +24,16 @@ func signInVariable() string {
 	return strings.Join(set, " and ")
 }
 
-// signInOptions says how to reach a server, and as whom.
-func signInOptions(server string) ([]client.Option, error) {
+// signIn says how to reach a server, and as whom.
+func signIn(server string) (web *http.Client, as client.Option, _ error) {
 	variable := signInVariable()
 	saved, err := loadLogin(server)
 	if err != nil && variable == "" {
-		return nil, err
+		return nil, as, err
 	}
-	web, err := httpClient(cmp.Or(os.Getenv("TARN_CA_FILE"), saved.CAFile))
-	if err != nil {
-		return nil, err
+	if web, err = httpClient(cmp.Or(os.Getenv("TARN_CA_FILE"), saved.CAFile)); err != nil {
+		return nil, as, err
 	}
-	var as client.Option
 	switch {
 	case variable != "":
 		as, err = fromVariable(variable)
@@ -44,7 +42,7 @@ func signInOptions(server string) ([]client.Option, error) {
 	case saved.Credential != "":
 		as = withCredential(saved.Credential)
 	}
-	return []client.Option{client.WithHTTPClient(web), as}, err
+	return web, as, err
 }
 
 func fromVariable(name string) (as client.Option, err error) {

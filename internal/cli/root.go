@@ -107,6 +107,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newGCCommand(g),
 		newJobsCommand(g),
 		newNodesCommand(g),
+		newBenchCommand(g),
 		newUpgradeCommand(g),
 		newMigrateCommand(g),
 		newFsckCommand(g),

@@ -92,12 +92,12 @@ func (g *globals) connect() (*session, error) {
 		}
 		catalog, ref = name, within
 	}
-	options, err := signInOptions(server)
+	web, as, err := signIn(server)
 	if err != nil {
 		return nil, err
 	}
-	c, err := client.New(server, append(options, client.WithWarehouse(catalog), client.WithRef(ref),
-		client.WithAuthor(cmp.Or(g.author, os.Getenv("TARN_AUTHOR"), userName())))...)
+	c, err := client.New(server, client.WithHTTPClient(web), as, client.WithWarehouse(catalog), client.WithRef(ref),
+		client.WithAuthor(cmp.Or(g.author, os.Getenv("TARN_AUTHOR"), userName())))
 	if err != nil {
 		return nil, withHint(usagef("%v", err), "Check --server or TARN_SERVER. An example is %s", defaultServer)
 	}

@@ -1,0 +1,262 @@
+package workload
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tarncatalog/tarn/client"
+)
+
+// Target is a catalog, and how to reach it.
+type Target struct {
+	// URLs are its nodes, which the connections take in turn. They differ only before the path.
+	URLs        []string
+	Warehouse   string
+	SignIn      client.Option
+	TLS         *tls.Config
+	Connections int
+}
+
+// Job is one work's tables, in a namespace of their own.
+type Job struct {
+	work       Work
+	target     Target
+	client     *client.Client
+	namespace  string
+	properties []byte
+	// root is the path that comes before "/namespaces", and headers go with every request.
+	root, tablesPath, headers string
+
+	tables   []*table
+	named    atomic.Int64
+	page     atomic.Pointer[[]byte] // a listing that has been checked
+	grows    bool
+	headOnly atomic.Bool
+
+	mu      sync.Mutex
+	created []*table
+}
+
+// tap learns from a request of the client's the catalog's prefix, and how the client has signed in.
+type tap struct {
+	http.Transport
+	last atomic.Pointer[http.Request]
+}
+
+func (t *tap) RoundTrip(req *http.Request) (*http.Response, error) {
+	t.last.Store(req)
+	return t.Transport.RoundTrip(req)
+}
+
+// Open makes the work's namespace. Fill must follow, and Drop removes what both have made.
+func Open(ctx context.Context, target Target, work Work) (_ *Job, err error) {
+	j := &Job{work: work, target: target, namespace: "tarn_bench_" + strings.ToLower(rand.Text()[:10]), properties: []byte("{}")}
+	if work.Properties != nil {
+		j.properties, _ = json.Marshal(work.Properties) // Strings always marshal.
+	}
+	seen := &tap{Transport: http.Transport{TLSClientConfig: target.TLS.Clone(), MaxIdleConnsPerHost: target.Connections}}
+	j.client, err = client.New(target.URLs[0], client.WithFailover(target.URLs[1:]...), client.WithWarehouse(target.Warehouse), target.SignIn,
+		client.WithCache(nil), client.WithHTTPClient(&http.Client{Transport: seen, Timeout: patience}))
+	if err == nil {
+		_, err = j.client.CreateNamespace(ctx, client.Namespace{j.namespace}, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	req := seen.last.Load()
+	j.root = strings.TrimSuffix(req.URL.EscapedPath(), "/namespaces")
+	j.tablesPath = j.root + "/namespaces/" + j.namespace + "/tables"
+	j.headers = "Accept: application/json\r\n"
+	if as := req.Header.Get("Authorization"); as != "" {
+		j.headers += "Authorization: " + as + "\r\n"
+	}
+	return j, nil
+}
+
+// Namespace is where the job's tables are.
+func (j *Job) Namespace() string { return j.namespace }
+
+// Locations returns the directories of the job's tables.
+func (j *Job) Locations() (dirs []string) {
+	for _, t := range j.created {
+		dirs = append(dirs, t.location)
+	}
+	return dirs
+}
+
+// Notes says in which ways the catalog has done less work than was asked, or more.
+func (j *Job) Notes() (notes []string) {
+	if j.headOnly.Load() {
+		notes = append(notes, "it serves only a table's current snapshot")
+	} else if j.grows {
+		notes = append(notes, "it refuses to expire snapshots, so its tables grow")
+	}
+	return notes
+}
+
+// together runs do on each connection to the given nodes, until all have returned or one has failed.
+func (j *Job) together(ctx context.Context, urls []string, do func(context.Context, *worker) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range j.target.Connections {
+		group.Go(func() error {
+			node, err := url.Parse(urls[i%len(urls)])
+			if err != nil {
+				return errors.New("a node's URL is malformed") // Its text may hold a password.
+			}
+			w := &worker{Job: j, number: i, conn: conn{node: node, tls: j.target.TLS}, random: mathrand.New(mathrand.NewPCG(uint64(i), mathrand.Uint64()))}
+			w.skew = mathrand.NewZipf(w.random, 1.1, 1, uint64(max(j.work.Tables, 1)-1))
+			defer w.conn.close()
+			return do(ctx, w)
+		})
+	}
+	return group.Wait()
+}
+
+// each shares n tasks among the connections.
+func (j *Job) each(ctx context.Context, n int, do func(_ context.Context, _ *worker, i int) error) error {
+	return j.eachVia(ctx, j.target.URLs, n, do)
+}
+
+func (j *Job) eachVia(ctx context.Context, urls []string, n int, do func(_ context.Context, _ *worker, i int) error) error {
+	var taken atomic.Int64
+	return j.together(ctx, urls, func(ctx context.Context, w *worker) error {
+		for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
+			if err := errors.Join(context.Cause(ctx), do(ctx, w, i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Fill makes the tables and their histories, and tries the work once.
+func (j *Job) Fill(ctx context.Context) error {
+	j.tables = make([]*table, j.work.Tables)
+	err := j.each(ctx, len(j.tables), func(ctx context.Context, w *worker, i int) (err error) {
+		if j.tables[i], err = w.create(ctx); err != nil {
+			return fmt.Errorf("create a table: %w", err)
+		}
+		return w.seed(ctx, j.tables[i])
+	})
+	if err != nil {
+		return err
+	}
+	return j.each(ctx, 1, func(ctx context.Context, w *worker, _ int) error { return w.probe(ctx) })
+}
+
+// seed commits the last snapshots one at a time, so that the table's logs are as long as a real one's,
+// as far as that takes no more than a few seconds.
+func (w *worker) seed(ctx context.Context, t *table) error {
+	const bulk, logLength, budget = 500, 100, 160_000 // The budget counts each snapshot in each file that is written.
+	singles := min(logLength, budget/max(1, w.work.Tables*w.work.Snapshots))
+	for left := w.work.Snapshots; left > 0; {
+		n := max(1, min(bulk, left-singles))
+		if err := w.try(ctx, []*table{t}, n); err != nil {
+			return fmt.Errorf("commit to table %s: %w", t.name, err)
+		}
+		left -= n
+	}
+	return nil
+}
+
+// probe finds out what the catalog supports.
+func (w *worker) probe(ctx context.Context) error {
+	if w.work.Snapshots == 0 {
+		return w.step(ctx)
+	}
+	first := w.tables[0]
+	if err := w.load(ctx, first, false); err != nil {
+		return err
+	} else if w.work.kind == revalidating && first.seen.tag == "" {
+		return fmt.Errorf("%w: a load has no ETag", ErrUnsupported)
+	}
+	if w.work.Writes() {
+		if err := w.probeExpiry(ctx, first); err != nil {
+			return err
+		}
+	}
+	err := w.step(ctx)
+	lacking := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented}
+	if w.work.kind == transacting && slices.Contains(lacking, statusOf(err)) {
+		return fmt.Errorf("%w: a commit to several tables gets status %d", ErrUnsupported, statusOf(err))
+	}
+	return err
+}
+
+func (w *worker) probeExpiry(ctx context.Context, t *table) error {
+	t.most = len(t.ids)
+	err := w.try(ctx, []*table{t}, 1)
+	if w.grows = statusOf(err) != 0; w.grows {
+		t.most = 0
+		return w.load(ctx, t, false)
+	}
+	for _, t := range w.tables {
+		t.most = w.work.Snapshots + swing
+	}
+	return err
+}
+
+// LoadEach loads each table once, through other nodes, and returns how many it loaded in a second.
+func (j *Job) LoadEach(ctx context.Context, via []string) (rate float64, _ error) {
+	start := time.Now()
+	err := j.eachVia(ctx, via, len(j.tables), func(ctx context.Context, w *worker, i int) error { return w.load(ctx, j.tables[i], false) })
+	return float64(len(j.tables)) / time.Since(start).Seconds(), err
+}
+
+// Verify loads every table, and requires it to hold just what was acknowledged.
+func (j *Job) Verify(ctx context.Context) error {
+	return j.each(ctx, len(j.created), func(ctx context.Context, w *worker, i int) error {
+		t := j.created[i]
+		r, err := w.send(ctx, http.MethodGet, t.path, "", nil)
+		if statusOf(err) == http.StatusNotFound {
+			return wrong("table %s has gone", t.name)
+		} else if err != nil {
+			return err
+		}
+		if head := headIn(r.body); sequenceOf(head) > sequenceOf(t.head()) { // The reply to its last commit was lost.
+			if err := t.landed(head); err != nil {
+				return err
+			}
+		}
+		headOnly, err := t.check(r.body)
+		if headOnly {
+			j.headOnly.Store(true)
+		}
+		return err
+	})
+}
+
+// Drop removes the tables and the namespace. It reports whether the catalog has declined to purge any table.
+func (j *Job) Drop(ctx context.Context) (filesLeft bool, _ error) {
+	var left atomic.Bool
+	err := j.each(ctx, int(j.named.Load()), func(ctx context.Context, w *worker, i int) error {
+		path := j.tablesPath + "/" + tableName(int64(i)+1)
+		_, err := w.send(ctx, http.MethodDelete, path+"?purgeRequested=true", "", nil)
+		if err != nil { // Java's catalogs drop the table, and then fail on its first manifest list.
+			left.Store(true)
+			_, err = w.send(ctx, http.MethodDelete, path, "", nil)
+		}
+		if statusOf(err) == http.StatusNotFound {
+			return nil
+		}
+		return err
+	})
+	if err == nil {
+		err = j.client.DropNamespace(ctx, client.Namespace{j.namespace})
+	}
+	return left.Load(), err
+}
