@@ -1,13 +1,14 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 
 	"github.com/tarncatalog/tarn/test/harness"
 )
@@ -17,53 +18,36 @@ const (
 	bareBanner  = "Serving at "
 )
 
-// page is a reply of Tarn's, for the bare handler to repeat.
-type page struct {
-	Tag  string
-	Body []byte
-}
-
-// startBare runs this program again as the yardstick. Like Tarn it is a process
+// startBare runs this program again as the yardstick for a server. Like that it is a process
 // of its own, which shares no scheduler or collector with the clients.
-func (b *bench) startBare(tables []table) (*harness.Process, error) {
-	pages := map[string]page{}
-	for _, t := range tables {
-		pages[t.path] = t.page
-	}
-	encoded, err := json.Marshal(pages)
-	if err != nil {
-		return nil, err
-	}
-	file := filepath.Join(b.dir, "pages.json")
-	if err := os.WriteFile(file, encoded, 0o666); err != nil {
-		return nil, err
-	}
+func (b *bench) startBare(original string) (*harness.Process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	return harness.Launch([]string{self, bareCommand, file}, filepath.Join(b.dir, "bare.log"), bareBanner)
+	return harness.Launch([]string{self, bareCommand, original}, filepath.Join(b.dir, "bare.log"), bareBanner)
 }
 
-// serveBare does the least that net/http allows: a map lookup, and one write.
-func serveBare(file string) error {
-	encoded, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	var pages map[string]page
-	if err := json.Unmarshal(encoded, &pages); err != nil {
-		return err
-	}
+// serveBare asks the original for each path once. From then on it does the least that net/http allows: a map lookup, and one write.
+func serveBare(original string) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%shttp://%s\n", bareBanner, listener.Addr())
+	var pages sync.Map
 	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		page, header := pages[r.URL.Path], w.Header()
-		header.Set("Etag", page.Tag)
-		if r.Header.Get("If-None-Match") == page.Tag {
+		known, ok := pages.Load(r.RequestURI)
+		if !ok {
+			fetched, err := fetch(original + r.RequestURI)
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusBadGateway)
+				return
+			}
+			known, _ = pages.LoadOrStore(r.RequestURI, fetched)
+		}
+		page, header := known.(page), w.Header()
+		if header.Set("Etag", page.Tag); page.Tag != "" && r.Header.Get("If-None-Match") == page.Tag {
 			w.WriteHeader(http.StatusNotModified)
 			return
 		}
@@ -71,4 +55,17 @@ func serveBare(file string) error {
 		header.Set("Content-Length", strconv.Itoa(len(page.Body)))
 		_, _ = w.Write(page.Body)
 	}))
+}
+
+func fetch(url string) (page, error) {
+	resp, err := http.Get(url)
+	if err != nil {
+		return page{}, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("GET %s: status %d", url, resp.StatusCode)
+	}
+	return page{resp.Header.Get("Etag"), body}, err
 }

@@ -15,8 +15,8 @@ func TestReportFailsOnAMiss(t *testing.T) {
 		want   string
 		missed bool
 	}{
-		{ratioRow("load", 600, 1000, "bare", loadTarget), "| 60% | 60% or more: met |", false},
-		{ratioRow("load", 599, 1000, "bare", loadTarget), "| 59% | 60% or more: **missed** |", true},
+		{ratioRow("load", 700, 1000, "bare", loadTarget), "| 70% | 70% or more: met |", false},
+		{ratioRow("load", 699, 1000, "bare", loadTarget), "| 69% | 70% or more: **missed** |", true},
 		{ratioRow("304", 100, 1000, "bare", noTarget), "| 10% | none |", false},
 		{timeRow("append", 999*time.Microsecond, appendTarget), "| under 1 ms: met |", false},
 		{timeRow("append", time.Millisecond, appendTarget), "| under 1 ms: **missed** |", true},
@@ -25,6 +25,9 @@ func TestReportFailsOnAMiss(t *testing.T) {
 		{appendRows(30, 10, 0, 5, 9)[0], "| 3.0× | 3× or more: met |", false},
 		{appendRows(29.9, 10, 0, 5, 9)[0], "| 2.9× | 3× or more: **missed** |", true},
 		{appendRows(30, 10, 1, 5, 9)[1], "| 0: **missed** |", true},
+		{peerRow("load", &attempt{rate: 50}, &attempt{contender: &contender{name: "peer"}, rate: 10}, 5), "| 10/s, peer | 5.0× | 5× or more: met |", false},
+		{peerRow("load", &attempt{rate: 49.9}, &attempt{contender: &contender{name: "peer"}, rate: 10}, 5), "| 4.9× | 5× or more: **missed** |", true},
+		{peerRow("load", &attempt{rate: 50}, nil, 5), "| no peer ran |  | 5× or more: **missed** |", true},
 		{countRow("commit", countedCalls, 1), "| 1 each: met |", false},
 		{countRow("load", 1, 0), "| 0 each: **missed** |", true},
 		{growthRow("merge", 1500, 1000, "small", growthTarget), "| 1.50× | 1.5× or less: met |", false},

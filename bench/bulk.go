@@ -27,9 +27,9 @@ var (
 
 // bulk compares batches with single commits, and the memory of a large run with that of a small one, on PostgreSQL.
 func (b *bench) bulk() (rows []row, err error) {
-	server, stop, err := pgtest.Launch(pgtest.Options{})
+	server, stop, err := launchPostgres()
 	if err != nil {
-		return nil, fmt.Errorf(`%w ("make postgres" installs it)`, err)
+		return nil, err
 	}
 	defer stop()
 	run := bulkRuns{server, b.dir}
@@ -101,7 +101,7 @@ func (r bulkRuns) measure(bulk catalog.Bulk, tables int, weigh bool) (took time.
 	if bulk.Delete {
 		withFiles = changedTables
 	}
-	l, err := lakeOn(ctx, s, dir, tables, withFiles)
+	l, err := lakeOn(ctx, s, dir, layout{tables: tables, real: withFiles})
 	if err != nil {
 		return 0, 0, err
 	}

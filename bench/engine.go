@@ -13,21 +13,21 @@ import (
 // engineAppend times what the engine does for one commit to a cached table: it
 // parses the request, applies it, and renders the new file. The time is the mean
 // over a round, so it includes the collector's work.
-func (b *bench) engineAppend(t table) (row, error) {
+func (b *bench) engineAppend(t table) ([]row, error) {
 	var loaded struct {
 		Location string         `json:"metadata-location"`
 		Metadata jsontext.Value `json:"metadata"`
 	}
 	if err := json.Unmarshal(t.Body, &loaded); err != nil {
-		return row{}, err
+		return nil, err
 	}
 	base, err := iceberg.ParseTable(loaded.Metadata)
 	if err != nil {
-		return row{}, err
+		return nil, err
 	}
 	request, err := json.Marshal(t.nextAppend().Request().Body)
 	if err != nil {
-		return row{}, err
+		return nil, err
 	}
 	what := fmt.Sprintf("Engine, one append to %d snapshots", t.head.Sequence)
 	times, err := b.medians(what, func(d time.Duration) (float64, error) {
@@ -38,9 +38,9 @@ func (b *bench) engineAppend(t table) (row, error) {
 		}
 	})
 	if err != nil {
-		return row{}, err
+		return nil, err
 	}
-	return timeRow(what, time.Duration(times[0]), appendTarget), nil
+	return []row{timeRow(what, time.Duration(times[0]), appendTarget)}, nil
 }
 
 func applyOnce(request []byte, base *iceberg.Table, location string) error {

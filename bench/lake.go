@@ -41,11 +41,17 @@ func newLake(ctx context.Context, dir string, tables int) (*lake, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lakeOn(ctx, s, dir, tables, changedTables)
+	return lakeOn(ctx, s, dir, layout{tables: tables, real: changedTables})
 }
 
-// lakeOn makes some tables with files. The rest are entries alone, each with a commit of its own. The lake owns the store.
-func lakeOn(ctx context.Context, s store.Store, dir string, tables, withFiles int) (_ *lake, err error) {
+// layout says how a lake's tables are made. Some are real. The rest are copies of an entry, each with a commit of its own.
+type layout struct {
+	tables, real int
+	copyEvery    int // if it is set, so often a copy gets a metadata file too
+}
+
+// lakeOn makes a lake that owns the store.
+func lakeOn(ctx context.Context, s store.Store, dir string, want layout) (_ *lake, err error) {
 	if dir, err = filepath.Abs(dir); err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
@@ -54,11 +60,11 @@ func lakeOn(ctx context.Context, s store.Store, dir string, tables, withFiles in
 	}
 	l, opts := &lake{store: s}, catalog.Options{Warehouse: "file://" + filepath.Join(dir, "warehouse")}
 	if l.service, err = catalog.Open(ctx, s, opts); err == nil {
-		err = l.createTables(ctx, withFiles)
+		err = l.createTables(ctx, want.real)
 		l.service.Close() // A service on SQLite must be the only writer.
 	}
 	if err == nil {
-		err = l.fill(ctx, withFiles, tables)
+		err = l.fill(ctx, want)
 	}
 	if err == nil {
 		l.service, err = catalog.Open(ctx, s, opts)
@@ -66,7 +72,7 @@ func lakeOn(ctx context.Context, s store.Store, dir string, tables, withFiles in
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	if err := l.checkSize(ctx, tables); err != nil {
+	if err := l.checkSize(ctx, want.tables); err != nil {
 		l.close()
 		return nil, err
 	}
@@ -93,7 +99,7 @@ func (l *lake) createTables(ctx context.Context, tables int) error {
 }
 
 // fill copies a real table's entry under new names, ids and directories.
-func (l *lake) fill(ctx context.Context, from, tables int) error {
+func (l *lake) fill(ctx context.Context, want layout) error {
 	const line = store.Root + 2 // The default branch follows the catalog's control line.
 	model, err := l.store.Get(ctx, line, 1+changedTables, store.Key{Parent: namespace[0], Name: realTable(0).Name()})
 	if err != nil {
@@ -101,21 +107,32 @@ func (l *lake) fill(ctx context.Context, from, tables int) error {
 	}
 	var body struct {
 		Dirs []string `json:"dirs"`
+		File string   `json:"metadata-location"`
 	}
 	if err := json.Unmarshal(model.Body, &body); err != nil || len(body.Dirs) == 0 {
 		return errors.Join(errors.New("found no table to copy"), err)
 	}
 	leaf := filepath.Base(body.Dirs[0])
+	file := strings.TrimPrefix(body.File, "file://")
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
 	var writes []*store.Write
-	for i := from; i < tables; i++ {
+	for i := want.real; i < want.tables; i++ {
 		id := uuid.New()
 		copied := model
 		copied.Name, copied.ID = realTable(i).Name(), id.String()
 		copied.Body = bytes.ReplaceAll(model.Body, []byte(leaf), []byte(copied.ID))
 		claim := strings.Replace(strings.TrimSuffix(body.Dirs[0], "/"), leaf, copied.ID, 1) + "/"
+		if want.copyEvery > 0 && i%want.copyEvery == 0 {
+			if err := writeOld(strings.Replace(file, leaf, copied.ID, 1), content); err != nil {
+				return err
+			}
+		}
 		header := store.Header{ID: hex.EncodeToString(id[:]), Time: time.Now()}
 		writes = append(writes, &store.Write{Header: header, Changes: []store.Change{{Row: copied, Claims: []string{claim}, Terms: catalog.Terms(copied)}}})
-		if len(writes) == 2_000 || i == tables-1 {
+		if len(writes) == 2_000 || i == want.tables-1 {
 			if _, err := l.store.Append(ctx, line, writes); err != nil {
 				return err
 			}

@@ -1,4 +1,4 @@
-// Command bench measures a real tarn process against the limits of the machine
+// Command bench measures a real tarn process against its peers and the limits of the machine
 // that it runs on, prints a Markdown report, and fails if a target is missed.
 //
 // Each rate is taken in turns with its yardstick, so that both meet the same
@@ -10,31 +10,43 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tarncatalog/tarn/internal/workload"
 	"github.com/tarncatalog/tarn/test/harness"
 )
 
 const (
-	loadTarget   = 0.60 // of the bare handler's rate
 	appendTarget = time.Millisecond
 	longHistory  = 1000 // snapshots
 	clients      = 16
 )
 
-var allParts = []string{"loads", "client", "engine", "commits", "auth", "s3", "branches", "search", "bulk", "gc", "appends", "stores"}
+// part is something to measure, and the table of the report that gets its rows.
+type part struct {
+	name, table string
+	measure     func(*bench) ([]row, error)
+}
+
+var allParts = []part{
+	{"peers", goalsTable, (*bench).sideBySide}, {"scale", goalsTable, (*bench).scale}, {"setups", "", (*bench).setups}, {"soak", goalsTable, (*bench).soak},
+	{"client", featuresTable, onLongTable((*bench).reloads)}, {"engine", featuresTable, onLongTable((*bench).engineAppend)},
+	{"auth", featuresTable, (*bench).auth}, {"s3", featuresTable, (*bench).s3}, {"branches", featuresTable, (*bench).branches},
+	{"search", featuresTable, (*bench).search}, {"bulk", featuresTable, (*bench).bulk}, {"gc", featuresTable, (*bench).gc},
+	{"appends", featuresTable, (*bench).appends}, {"stores", featuresTable, (*bench).stores},
+}
 
 // bench is one run's settings and servers.
 type bench struct {
-	duration     time.Duration
-	rounds       int
-	parts        []string
-	storeCommits int
-	dir          string
-	tarn         *harness.Process
+	duration, warmUp, soakTime time.Duration
+	rounds                     int
+	storeCommits, manyTables   int
+	works                      []workload.Work
+	dir                        string
+	manual                     manual
+	tarn                       *harness.Process
 }
 
 func main() {
@@ -52,102 +64,87 @@ func run() (err error) {
 		return printPeak(os.Args[2:])
 	}
 	var b bench
-	flag.IntVar(&b.storeCommits, "commits", 1_000_000, "commits in the larger store that fsck and export are given")
-	flag.DurationVar(&b.duration, "duration", 2*time.Second, "length of each measurement")
-	flag.IntVar(&b.rounds, "rounds", 5, "measurements behind each median")
-	parent := flag.String("dir", os.TempDir(), "work under this directory, whose disk decides the rate of commits")
-	parts := flag.String("parts", strings.Join(allParts, ","), "what to measure, separated by commas")
-	flag.Parse()
-	if b.duration <= 0 || b.rounds < 1 || flag.NArg() > 0 {
-		return errors.New("-duration and -rounds must be above zero, and there are no arguments")
+	parts, err := b.parseFlags()
+	if err != nil {
+		return err
 	}
-	if b.storeCommits < 10 {
-		return errors.New("-commits must be at least 10")
-	}
-	b.parts = strings.Split(*parts, ",")
-	for _, part := range b.parts {
-		if !slices.Contains(allParts, part) {
-			return fmt.Errorf("unknown part %q: use %s", part, strings.Join(allParts, ", "))
-		}
-	}
-	if b.dir, err = os.MkdirTemp(*parent, "tarn-bench-"); err != nil {
+	if b.dir, err = os.MkdirTemp(b.dir, "tarn-bench-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
 	defer harness.RemoveBinary()
 
-	var rows []row
-	if b.wants("loads") || b.wants("client") || b.wants("engine") || b.wants("commits") {
-		if rows, err = b.onServer(); err != nil {
-			return err
+	fmt.Printf("%s. Medians of %d rounds of %v, with %d connections from the same machine.\n", machine(), b.rounds, b.duration, clients)
+	var faults []error
+	for _, p := range parts {
+		rows, err := p.measure(&b)
+		if len(rows) > 0 {
+			var text strings.Builder
+			err = errors.Join(err, report(&text, rows), b.manual.merge(p.table, text.String()))
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", p.name, err))
 		}
 	}
-	for _, part := range []struct {
-		name    string
-		measure func() ([]row, error)
-	}{{"auth", b.auth}, {"s3", b.s3}, {"branches", b.branches}, {"search", b.search}, {"bulk", b.bulk}, {"gc", b.gc}, {"appends", b.appends}, {"stores", b.stores}} {
-		if b.wants(part.name) {
-			more, err := part.measure()
-			if err != nil {
-				return err
-			}
-			rows = append(rows, more...)
-		}
-	}
-	fmt.Printf("%s. Medians of %d rounds of %v. Rates are with %d clients on the same machine.\n\n", machine(), b.rounds, b.duration, clients)
-	return report(os.Stdout, rows)
+	return errors.Join(faults...)
 }
 
-func (b *bench) wants(part string) bool { return slices.Contains(b.parts, part) }
-
-// onServer runs the parts that need a tarn process.
-func (b *bench) onServer() (rows []row, err error) {
-	if b.tarn, err = harness.Start(harness.Options{Data: filepath.Join(b.dir, "data"), Log: filepath.Join(b.dir, "tarn.log")}); err != nil {
-		return nil, err
+func (b *bench) parseFlags() (parts []part, _ error) {
+	var names []string
+	for _, p := range allParts {
+		names = append(names, p.name)
 	}
-	defer b.tarn.Kill()
-	if rows, err = b.measure(); err != nil {
-		return nil, fmt.Errorf("%w\nTarn's log ends:\n%s", err, b.tarn.LogTail())
+	flag.DurationVar(&b.duration, "duration", 2*time.Second, "length of each measurement")
+	flag.IntVar(&b.rounds, "rounds", 3, "measurements behind each median")
+	flag.DurationVar(&b.warmUp, "warm-up", time.Minute, "the least time for which each peer is warmed up")
+	flag.DurationVar(&b.soakTime, "soak", 20*time.Minute, "length of the soak")
+	flag.IntVar(&b.storeCommits, "commits", 1_000_000, "commits in the larger store that fsck and export are given")
+	flag.IntVar(&b.manyTables, "tables", 1_000_000, "tables in the larger catalog of the part scale")
+	flag.StringVar(&b.dir, "dir", os.TempDir(), "work under this directory, whose disk decides the rate of commits")
+	flag.StringVar(&b.manual.page, "write", "", "put the figures in this page, and the chart beside it")
+	chosen := flag.String("parts", strings.Join(names, ","), "what to measure, separated by commas")
+	works := flag.String("work", "", "compare with the peers only on these works of tarn bench, separated by commas")
+	flag.Parse()
+	if b.duration <= 0 || b.soakTime <= 0 || b.rounds < 1 || flag.NArg() > 0 {
+		return nil, errors.New("-duration, -soak and -rounds must be above zero, and there are no arguments")
+	} else if b.storeCommits < 10 || b.manyTables < mediumCatalog {
+		return nil, errors.New("-commits must be at least 10, and -tables at least 10000")
 	}
-	return rows, nil
+	for name := range strings.SplitSeq(*chosen, ",") {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, fmt.Errorf("unknown part %q: use %s", name, strings.Join(names, ", "))
+		}
+		parts = append(parts, allParts[i])
+	}
+	if *works == "" {
+		b.works = workload.All()
+		return parts, nil
+	}
+	for name := range strings.SplitSeq(*works, ",") {
+		w, found := workload.Named(name)
+		if !found {
+			return nil, fmt.Errorf(`unknown work %q: "tarn bench --help" lists them`, name)
+		}
+		b.works = append(b.works, w)
+	}
+	return parts, nil
 }
 
-func (b *bench) measure() (rows []row, err error) {
-	if _, err := b.tarn.Do(harness.CreateNamespace()); err != nil {
-		return nil, err
-	}
-	var tables []table
-	if b.wants("loads") || b.wants("client") || b.wants("engine") {
-		for _, snapshots := range []int{1, 100, longHistory} {
-			t, err := b.newTable(snapshots)
-			if err != nil {
-				return nil, err
-			}
-			tables = append(tables, t)
-		}
-	}
-	if b.wants("loads") {
-		if rows, err = b.loads(tables); err != nil {
+// onLongTable gives a part a server, with a table that has a long history.
+func onLongTable(measure func(*bench, table) ([]row, error)) func(*bench) ([]row, error) {
+	return func(b *bench) (_ []row, err error) {
+		if b.tarn, err = b.startTarn(); err != nil {
 			return nil, err
 		}
-	}
-	if b.wants("client") {
-		reloads, err := b.reloads(tables[len(tables)-1])
+		defer b.tarn.Kill()
+		if _, err := b.tarn.Do(harness.CreateNamespace()); err != nil {
+			return nil, err
+		}
+		t, err := b.newTable(longHistory)
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, reloads...)
+		return measure(b, t)
 	}
-	if b.wants("engine") {
-		engine, err := b.engineAppend(tables[len(tables)-1])
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, engine)
-	}
-	if b.wants("commits") {
-		commits, err := b.commits()
-		return append(rows, commits), err
-	}
-	return rows, nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,7 @@ func (b *bench) medians(what string, trials ...trial) ([]float64, error) {
 	for round := range b.rounds {
 		for turn := range trials {
 			i := (round + turn) % len(trials)
+			syscall.Sync() // A server that does not flush its files must not leave them to the next one's turn.
 			figure, err := trials[i](b.duration)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", what, err)

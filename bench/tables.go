@@ -7,6 +7,12 @@ import (
 	"github.com/tarncatalog/tarn/test/harness"
 )
 
+// page is a reply to a load.
+type page struct {
+	Tag  string
+	Body []byte
+}
+
 // table is a table in Tarn, with its last reply to a load.
 type table struct {
 	page

@@ -17,6 +17,9 @@ import (
 //
 // It serves only a table's current snapshot, however many were added, so its loads and commits do
 // not grow with a table's history. It refuses remove-snapshots, and sends no ETag.
+//
+// Its object cache is on, as by default. Its optional cache of branch heads stays off: with that,
+// concurrent writers get a 409 for a requirement that their last acknowledged commit has met.
 var nessie = Peer{
 	Name: "Nessie", Flushes: true,
 	jars: "peer-nessie", mainJar: "nessie-quarkus", oldestJava: 21, prepare: prepareNessie,
@@ -52,10 +55,6 @@ func prepareNessie(_ context.Context, in setup) (launch, error) {
 		"nessie.version.store.persist.jdbc.datasource": "postgresql",
 		"quarkus.datasource.postgresql.jdbc.url":       in.jdbcURL,
 		"quarkus.datasource.postgresql.jdbc.max-size":  strconv.Itoa(poolSize),
-
-		// Its object cache is on by default. This caches branch heads too, as its docs advise for one node.
-		"nessie.version.store.persist.reference-cache-ttl":          "PT1H",
-		"nessie.version.store.persist.reference-cache-negative-ttl": "PT1H",
 
 		"nessie.catalog.default-warehouse":             "warehouse",
 		"nessie.catalog.warehouses.warehouse.location": "s3://" + bucket + "/",

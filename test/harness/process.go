@@ -98,6 +98,9 @@ func firstLine(output io.ReadCloser) <-chan string {
 	return first
 }
 
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal sends a signal, and does not wait for its effect.
 func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
 
