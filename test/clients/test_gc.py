@@ -19,7 +19,8 @@ T = ("db", "t")
 def gc(site, age="0s"):
     """Cleans up, after a dry run that must foretell the same."""
     preview, done = (
-        json.loads(site.tarn("gc", "--older-than", age, flag, "--json"))["gc"] for flag in ("--dry-run", "--yes")
+        json.loads(site.tarn("gc", "--older-than", age, flag, "--json"))["gc"]
+        for flag in ("--dry-run", "--yes")
     )
     assert (preview["files"], preview["bytes"]) == (done["files"], done["bytes"])
     return done
@@ -147,7 +148,8 @@ class Model:
                 self.refs[ref] = dict(tables)
                 self.done["resets"] += 1
             except ServerError as error:
-                assert "horizon" in str(error)
+                if "horizon" not in str(error):
+                    raise
 
     def drop(self):
         ref, name, _ = self.table()
@@ -168,7 +170,9 @@ class Model:
     def purge_dropped(self, *refs):
         """Gives up what was dropped on refs, so that no drop is lost from sight with its branch."""
         for ref in refs:
-            for found in json.loads(self.site.tarn("table", "list", "--dropped", "db", "--ref", ref, "--json")):
+            for found in json.loads(
+                self.site.tarn("table", "list", "--dropped", "db", "--ref", ref, "--json")
+            ):
                 self.site.tarn("table", "purge", found["identifier"], "--id", found["id"], "--ref", ref)
                 self.dropped = [drop for drop in self.dropped if drop[1] != found["path"][-1]]
 
@@ -186,8 +190,8 @@ class Model:
 
 
 WEIGHTS = {
-    "create": 1, "append": 6, "overwrite": 3, "delete": 3, "fail_to_commit": 1, "fork": 3, "forget": 1, "merge": 4,
-    "remember": 3, "reset": 3, "drop": 1, "undrop": 1, "purge": 1, "collect": 4,
+    "create": 1, "append": 6, "overwrite": 3, "delete": 3, "fail_to_commit": 1, "fork": 3, "forget": 1,
+    "merge": 4, "remember": 3, "reset": 3, "drop": 1, "undrop": 1, "purge": 1, "collect": 4,
 }  # fmt: skip
 
 
