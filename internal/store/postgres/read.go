@@ -27,10 +27,11 @@ func (s *Store) Heads(ctx context.Context, lines []store.LineID) (map[store.Line
 		line store.LineID
 		head store.Head
 	}
+	// The subquery hides the list's length. A planner that could see it would plan each call afresh.
 	rows, err := collect(ctx, s, func(row pgx.CollectableRow) (f found, err error) {
 		err = row.Scan(&f.line, &f.head.Seq, &f.head.ID)
 		return f, err
-	}, `SELECT id, head, commit_id FROM tarn.lines WHERE id = ANY ($1) AND `+lineUsable, lines)
+	}, `SELECT id, head, commit_id FROM tarn.lines WHERE id = ANY ((SELECT $1::bigint[])::bigint[]) AND `+lineUsable, lines)
 	heads := make(map[store.LineID]store.Head, len(rows))
 	for _, f := range rows {
 		heads[f.line] = f.head
