@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -55,7 +56,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		ctx, begun := s.traces.Begin(r, s.operation(to, r), id)
 		r, span = r.WithContext(ctx), begun
 	}
-	reply := &recorder{ResponseWriter: w}
+	reply := &recorder{ResponseWriter: w, ctx: r.Context()}
 	operation, err := s.answer(to, reply, r)
 	now := time.Now()
 
@@ -173,6 +174,7 @@ func requestID(r *http.Request) string {
 // recorder notes a reply's status, and whom it is for. Every handler calls WriteHeader.
 type recorder struct {
 	http.ResponseWriter
+	ctx       context.Context // the request's
 	status    int
 	principal string
 	source    string // of a sign-in, or of a request that failed to

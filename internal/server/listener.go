@@ -30,12 +30,21 @@ func (l shapingListener) Accept() (net.Conn, error) {
 	if l.tls != nil {
 		return tlsConn{tls.Server(conn, l.tls)}, nil
 	}
-	return shapingConn{conn}, nil
+	return &shapingConn{TCPConn: conn}, nil
 }
 
-type shapingConn struct{ *net.TCPConn }
+type shapingConn struct {
+	*net.TCPConn
+	gathering
+}
 
-func (c shapingConn) Write(p []byte) (int, error) { return writeShaped(c.TCPConn, p) }
+func (c *shapingConn) Write(p []byte) (int, error) {
+	if c.active {
+		c.add(p)
+		return len(p), nil
+	}
+	return writeShaped(c.TCPConn, p)
+}
 
 func writeShaped(conn net.Conn, p []byte) (int, error) {
 	if !bytes.HasPrefix(p, []byte("HTTP/1.1 4")) {

@@ -173,6 +173,7 @@ func (s *Server) listen(ctx context.Context, address string) error {
 func (s *Server) Serve(ctx context.Context) error {
 	web := &http.Server{
 		Handler:           s,
+		ConnContext:       withConn,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       10 * time.Minute,

@@ -3,7 +3,6 @@ package icebergrest
 import (
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -41,11 +40,6 @@ func (q *request) listedTags(yield func(tag string, wildcard bool) bool) {
 	}
 }
 
-// Up to this size, copying metadata into one buffer costs less than one more system call.
-const copyLimit = 64 << 10
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
 // The ends of the replies that carry metadata.
 const (
 	withConfig    = `,"config":{}}`
@@ -57,27 +51,12 @@ func (q *request) sendMetadata(m catalog.Metadata, err error, ending string) err
 	if err != nil {
 		return err
 	}
-	pooled := buffers.Get().(*[]byte)
-	defer buffers.Put(pooled)
-	buf := (*pooled)[:0]
-	buf = append(buf, '{')
+	start := append(make([]byte, 0, len(m.Location)+64), '{')
 	if m.Location != "" {
-		buf, _ = jsontext.AppendQuote(append(buf, `"metadata-location":`...), m.Location) // A checked location is UTF-8.
-		buf = append(buf, ',')
+		start, _ = jsontext.AppendQuote(append(start, `"metadata-location":`...), m.Location) // A checked location is UTF-8.
+		start = append(start, ',')
 	}
-	buf = append(buf, `"metadata":`...)
-
 	q.setTag(m.Tag)
-	wire.StartBody(q.w, http.StatusOK, len(buf)+len(m.JSON)+len(ending))
-	if len(m.JSON) <= copyLimit {
-		buf = append(buf, m.JSON...)
-	} else {
-		_, _ = q.w.Write(buf)
-		_, _ = q.w.Write(m.JSON)
-		buf = buf[:0]
-	}
-	buf = append(buf, ending...)
-	_, _ = q.w.Write(buf)
-	*pooled = buf
+	wire.SendParts(q.w, append(start, `"metadata":`...), m.JSON, []byte(ending))
 	return nil
 }

@@ -30,6 +30,27 @@ func startBody(w http.ResponseWriter, status int, media []string, length int) {
 	w.WriteHeader(status)
 }
 
+// PartsWriter is a ResponseWriter that can send a whole body at once, without joining its parts.
+type PartsWriter interface {
+	WriteParts(parts ...[]byte)
+}
+
+// SendParts sends JSON that is already rendered.
+func SendParts(w http.ResponseWriter, parts ...[]byte) {
+	length := 0
+	for _, part := range parts {
+		length += len(part)
+	}
+	StartBody(w, http.StatusOK, length)
+	if whole, ok := w.(PartsWriter); ok {
+		whole.WriteParts(parts...)
+		return
+	}
+	for _, part := range parts {
+		_, _ = w.Write(part)
+	}
+}
+
 // SendJSON writes nil maps and slices as {} and [], which clients need. It
 // ignores a failure to write: the client has gone, and there is nobody to tell.
 func SendJSON(w http.ResponseWriter, value any) error {
