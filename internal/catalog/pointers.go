@@ -237,7 +237,8 @@ func (b *Branch) loadVersion(ctx context.Context, kind Kind, path Path) (version
 // writeOne is write for an operation that answers with one table or view.
 func (b *Branch) writeOne(ctx context.Context, verb string, n need, decide func(*ledger.Tx) (version, error)) (Metadata, error) {
 	kind, path := n.kind, n.path
-	v, landed, err := write(ctx, b, fmt.Sprintf("%s %s %s", verb, kind, path), []need{n}, func(tx *ledger.Tx) (version, error) {
+	req := ledger.Request{Message: fmt.Sprintf("%s %s %s", verb, kind, path), Keys: keysOf([]need{n}), AsOfArrival: n.p == auth.Write && !n.orCreate}
+	v, landed, err := writeKeys(ctx, b, req, []need{n}, func(tx *ledger.Tx) (version, error) {
 		v, err := decide(tx)
 		if err == nil {
 			v.UUID = v.doc.UUID()

@@ -38,6 +38,35 @@ func TestOneQueryServesAWholeRequest(t *testing.T) {
 	}
 }
 
+func TestAWriteAsOfItsArrivalSavesAQueryAndLosesNothing(t *testing.T) {
+	for _, opts := range []Options{{}, {MaxStaleness: time.Hour}} {
+		s := openStore(t)
+		n, rival := newNode(t, s, true, opts), newNode(t, s, true)
+		write := func(ctx context.Context) (seen []int) {
+			_, err := n.Update(ctx, Request{Line: store.Root, AsOfArrival: true}, func(tx *Tx) error {
+				value, err := counter(tx.Get(ctx, named("n")))
+				seen = append(seen, value)
+				return errors.Join(err, increment(ctx, tx, "n"))
+			})
+			must(t, err)
+			return seen
+		}
+		must(t, errors.Join(n.increment("n"), rival.increment("n")))
+		if seen := write(n.Begin(t.Context())); seen[0] != 2 {
+			t.Errorf("%+v: the write saw %v, and missed what came before it arrived", opts, seen)
+		}
+		if opts.MaxStaleness > 0 {
+			continue
+		}
+		ctx := n.BeginWrite(t.Context())
+		must(t, errors.Join(n.Prefetch(ctx, store.Root), rival.increment("n")))
+		if seen := write(ctx); len(seen) != 2 || seen[0] != 3 {
+			t.Errorf("the write saw %v, want the state at its arrival, and then the rival's", seen)
+		}
+		rival.want("n", 5)
+	}
+}
+
 func boundedNodes(t *testing.T) (reader, writer *node) {
 	s := openStore(t)
 	return newNode(t, s, true, Options{MaxStaleness: 3 * time.Second}), newNode(t, s, true)

@@ -26,6 +26,9 @@ type Request struct {
 	Narrow bool
 	// Leased makes the first attempt queue across nodes, for a write that would cost much to repeat.
 	Leased bool
+	// AsOfArrival lets the first attempt decide on what was so when the request arrived, which saves a query.
+	// It is for a write that rests on nothing which the request has learned since.
+	AsOfArrival bool
 }
 
 func (r Request) locks(more ...store.Key) []store.Lock {
@@ -62,7 +65,11 @@ func (l *Ledger) Update(ctx context.Context, req Request, decide func(*Tx) error
 	var token string
 	var contested []store.Key
 	for attempts := 1; ; attempts++ {
-		snapshot, err := l.Latest(ctx, req.Line)
+		take := l.Latest
+		if attempts == 1 && req.AsOfArrival && hold.Lease == nil && l.opts.MaxStaleness == 0 {
+			take = l.Snapshot
+		}
+		snapshot, err := take(ctx, req.Line)
 		if err != nil {
 			return Result{}, err
 		}
