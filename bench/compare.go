@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -130,12 +132,26 @@ func (c *contest) finish(ctx context.Context) (err error) {
 		}
 		for _, location := range a.job.Locations() {
 			if dir := strings.TrimPrefix(location, "file:"); strings.Contains(dir, "/tarn-bench-") && strings.Contains(dir, "/"+a.job.Namespace()+"/") {
-				err = errors.Join(err, os.RemoveAll(dir))
+				err = errors.Join(err, emptyFiles(dir))
 			}
 		}
 	}
 	syscall.Sync()
 	return err
+}
+
+// emptyFiles frees the space under dir. It deletes nothing: for a minute after that, ext4 without
+// a journal may spend longer looking for a free inode than on all else that a commit does.
+func emptyFiles(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			err = os.Truncate(path, 0)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // A table may delete its own old files.
+			return nil
+		}
+		return err
+	})
 }
 
 // fastestPeer returns nil if no peer has done the work.

@@ -7,7 +7,7 @@ import (
 )
 
 // durableFiles does the one thing that each commit must: it makes new files durable, with their directory.
-// They stay under parent, since deleting them would slow the next trial's flushes.
+// They stay under parent, since deleting them would slow the next trial.
 func durableFiles(parent string, bytes int64) trial {
 	content := make([]byte, bytes)
 	return func(d time.Duration) (float64, error) {

@@ -200,5 +200,5 @@ func (b *bench) compete(ctx context.Context, work workload.Work, contenders []*c
 	if err := b.latencies(ctx, r.contest, r.fixedRate, rounds); err != nil {
 		return r, err
 	}
-	return r, errors.Join(os.RemoveAll(files), r.finish(ctx))
+	return r, errors.Join(emptyFiles(files), r.finish(ctx))
 }
