@@ -99,7 +99,7 @@ func (b *Branch) List(ctx context.Context, kind Kind, namespace Path, page Page)
 	if page.After != "" && checkName(page.After) != nil {
 		return nil, false, refuse(ErrInvalid, "Invalid page token")
 	}
-	q := store.Query{Parent: namespace.asParent(), Kind: kind, After: page.After, Limit: page.Size + 1}
+	q := store.Query{Parent: namespace.asParent(), Kind: kind, After: page.After, Limit: page.Size + 1, NamesOnly: b.mayAll(toName(kind))}
 	if page.Size == 0 {
 		q.Limit = 5000
 	}

@@ -101,6 +101,8 @@ type Query struct {
 	Kind   Kind   // empty for every kind
 	After  string // only names above this one
 	Limit  int    // at least 1
+	// NamesOnly lets the store fill in no more of a row than its key and its kind.
+	NamesOnly bool
 }
 
 // TermQuery selects a page of one owner's terms.

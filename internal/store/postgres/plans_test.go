@@ -58,6 +58,7 @@ func everyQuery(t *testing.T, s *Store, line store.LineID, at store.Seq, each fu
 	for _, q := range []store.Query{
 		{Parent: "ns", Kind: "table", After: key.Name}, {Parent: "ns", After: key.Name}, {Parent: "ns", Kind: "view"},
 		{Parent: "emptied", Kind: "table"}, {Parent: "emptied"},
+		{Parent: "ns", Kind: "table", After: key.Name, NamesOnly: true}, {Parent: "emptied", Kind: "table", NamesOnly: true},
 	} {
 		q.Limit = 5
 		each(fmt.Sprint("List ", q), func() error { return only(s.List(ctx, line, at, q)) })

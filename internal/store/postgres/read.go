@@ -125,8 +125,22 @@ var (
 		SELECT (` + liveKinds + ` AND kind > kinds.kind ORDER BY kind LIMIT 1) FROM kinds WHERE kind IS NOT NULL`)
 )
 
+// listNames has the same candidates, and looks up only those that have been written since.
+var listNames = `WITH since AS MATERIALIZED (SELECT parent, name FROM tarn.entries WHERE line = $1 AND seq > $2 AND seq > 0)
+	(SELECT name FROM tarn.keys WHERE line = $1 AND parent = $3 AND NOT dead AND kind = $6 AND name > $4 AND seq <= $2 ORDER BY name LIMIT $5)
+	UNION ALL
+	SELECT e.name FROM (SELECT DISTINCT name FROM since WHERE parent = $3 AND name > $4) k, LATERAL (` + newestRow("$3", "k.name") + `) e
+	WHERE e.body IS NOT NULL AND e.kind = $6 ORDER BY name LIMIT $5`
+
 // List implements store.Store.
 func (s *Store) List(ctx context.Context, line store.LineID, at store.Seq, q store.Query) ([]store.Row, error) {
+	if q.NamesOnly && q.Kind != "" {
+		return collectAt(ctx, s, notKept, line, at, func(row pgx.CollectableRow) (store.Row, error) {
+			var name string
+			err := row.Scan(&name)
+			return store.Row{Key: store.Key{Parent: q.Parent, Name: name}, Kind: q.Kind}, err
+		}, listNames, line, at, q.Parent, q.After, q.Limit, q.Kind)
+	}
 	query := listOneKind
 	if q.Kind == "" {
 		query = listAllKinds

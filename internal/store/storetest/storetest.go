@@ -172,6 +172,10 @@ func (f *fixture) names(at store.Seq, q store.Query) (names []string) {
 	for _, row := range rows {
 		names = append(names, row.Name)
 	}
+	if !q.NamesOnly {
+		q.NamesOnly = true
+		f.equal("the page, asked for by names only", f.names(at, q), names)
+	}
 	return names
 }
 
