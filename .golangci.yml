@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [differential, kit]
+  build-tags: [differential, kit, peers]
   allow-parallel-runners: true
 
 issues:
@@ -40,6 +40,11 @@ linters:
           files: ["${config-path}/client/**", "!$test"]
           deny:
             - {pkg: github.com/tarncatalog/tarn/internal, desc: the public package stands alone}
+        workload:
+          list-mode: lax
+          files: ["**/internal/workload/**", "!$test"]
+          deny:
+            - {pkg: github.com/tarncatalog/tarn/internal, desc: it drives any catalog from outside}
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]

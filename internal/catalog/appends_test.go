@@ -163,7 +163,7 @@ func TestEachBrokenConditionOfARebaseIsAConflict(t *testing.T) {
 			n.appendTo("new")
 			n.land(n.draft(orders, "big").says("operation", "replace").with(func(d *appendDraft) { d.kept = nil }))
 		}},
-		{"a list in another table", "unreadable): file", 2, func(n *node, d *appendDraft) { d.snapshot.List = d.table.Location + "2/snap.avro" }},
+		{"a list in another table", "unreadable): file", 2, func(_ *node, d *appendDraft) { d.snapshot.List = d.table.Location + "2/snap.avro" }},
 		{"a list outside the warehouse", "unreadable): file", 2, func(_ *node, d *appendDraft) { d.snapshot.List = "file://" + t.TempDir() + "/snap.avro" }},
 		{"a link out of the table", "unreadable): file", 2, func(n *node, d *appendDraft) {
 			must(t, os.Symlink(n.dir, strings.TrimPrefix(d.table.Location, "file://")+"/link"))

@@ -109,15 +109,17 @@ func (r *gcRun) expireTable(ctx context.Context, b *Branch, row store.Row, outco
 		return after, err
 	}
 	body, err := decodeRow[pointer](row)
-	if err == nil && (body.File.unchecked() || body.migrating() || body.Summary != nil && body.Summary.Snapshots == 0) {
+	switch {
+	case err != nil:
+	case body.File.unchecked(), body.migrating(), body.Summary != nil && body.Summary.Snapshots == 0:
 		return nil
-	} else if err == nil && r.job.DryRun {
+	case r.job.DryRun:
 		var doc document
 		if doc, err = b.open(ctx, Table, body.File); err == nil {
 			_, err = edit(doc.(*iceberg.Table), body.File.Location)
 		}
 		outcomes[was] = nil
-	} else if err == nil {
+	default:
 		_, err = b.tidy(ctx, "Expire old snapshots of table "+path.String(), row.Key, edit, outcomes)
 	}
 	switch {

@@ -41,11 +41,12 @@ func newJobsCommand(g *globals) *cobra.Command {
 
 func listJobs(ctx context.Context, s *session, _ []string) error {
 	jobs, err := s.client.ListJobs(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if s.asJSON {
+	case s.asJSON:
 		return s.json(orEmpty(jobs))
-	} else if len(jobs) == 0 {
+	case len(jobs) == 0:
 		s.note = "No job has run. To see what a clean-up would delete, run: " + s.catalogCommand("gc")
 		return nil
 	}

@@ -114,10 +114,10 @@ func (o ownership) checkOwn(ctx context.Context, file warehouse.Path, old bool) 
 		Table string `json:"table-uuid"`
 		View  string `json:"view-uuid"`
 	}
-	switch err := json.Unmarshal(content, &ids); {
-	case err != nil && old:
+	switch parses := json.Unmarshal(content, &ids) == nil; {
+	case !parses && old:
 		return fmt.Errorf("cannot tell whose %s is, since it does not parse: delete it if a failed write left it", file)
-	case err != nil, o.IDs[strings.ToLower(cmp.Or(ids.Table, ids.View))]: // A young one may be half written.
+	case !parses, o.IDs[strings.ToLower(cmp.Or(ids.Table, ids.View))]: // A young one may be half written.
 		return nil
 	}
 	return fmt.Errorf("%w: see %s", ErrForeign, file)
