@@ -60,7 +60,7 @@ test: need-go need-cc need-python need-java need-curl need-node \
 	test-gravitino test-icebergo
 test: ## Install the tools, then run lint, verify and every test- target below
 
-test-full: ## Run all of that on PostgreSQL 15 to 18, not only the oldest and newest
+test-full: ## Run all of that with the long rounds, and on each of PostgreSQL 15 to 18
 	TARN_TEST_POSTGRES=all $(MAKE) test
 
 lint: lint-go lint-python ## Run both linters
@@ -79,8 +79,10 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	go -C $(ICEBERGO) mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
+# The race detector leaves out SQLite's own code, which it would make many times as slow.
 test-go: need-go need-cc need-curl postgres minio oidc ## Run the Go tests, except the clusters' and the upgrades', under the race detector
-	CGO_ENABLED=1 go test -race -timeout $(TIMEOUT) $$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES)))
+	CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false' -timeout $(TIMEOUT) \
+		$$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES)))
 
 # Each of these packages fills a small machine, so they take turns. What they test is
 # the real binary, which the race detector would not see into.
@@ -123,8 +125,8 @@ fuzz: need-go ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
-bench: need-go postgres minio $(VENV)/.done ## Run the benchmarks
-	go run ./bench
+bench: need-go postgres minio peers $(VENV)/.done ## Run the benchmarks, and put their figures in docs/performance.md (ARGS go to ./bench)
+	go run ./bench -write docs/performance.md $(ARGS)
 
 peers: need-java ## Only install the catalogs that the benchmarks compare Tarn with
 	@for peer in $(patsubst bench/peers/%/pom.xml,%,$(wildcard bench/peers/*/pom.xml)); do \
