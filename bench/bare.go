@@ -28,7 +28,7 @@ func (b *bench) startBare(original string) (*harness.Process, error) {
 	return harness.Launch([]string{self, bareCommand, original}, filepath.Join(b.dir, "bare.log"), bareBanner)
 }
 
-// serveBare asks the original for each path once. From then on it does the least that net/http allows: a map lookup, and one write.
+// serveBare asks the original for each path once. From then on it is the plainest handler: a map lookup, and one Write.
 func serveBare(original string) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -27,7 +27,7 @@ func TestReportFailsOnAMiss(t *testing.T) {
 		{appendRows(30, 10, 1, 5, 9)[1], "| 0: **missed** |", true},
 		{peerRow("load", &attempt{rate: 50}, &attempt{contender: &contender{name: "peer"}, rate: 10}, 5), "| 10/s, peer | 5.0× | 5× or more: met |", false},
 		{peerRow("load", &attempt{rate: 49.9}, &attempt{contender: &contender{name: "peer"}, rate: 10}, 5), "| 4.9× | 5× or more: **missed** |", true},
-		{peerRow("load", &attempt{rate: 50}, nil, 5), "| no peer ran |  | 5× or more: **missed** |", true},
+		{peerRow("load", &attempt{rate: 50}, nil, 5).provided(false), "| (not every peer ran) |  | 5× or more: **missed** |", true},
 		{countRow("commit", countedCalls, 1), "| 1 each: met |", false},
 		{countRow("load", 1, 0), "| 0 each: **missed** |", true},
 		{growthRow("merge", 1500, 1000, "small", growthTarget), "| 1.50× | 1.5× or less: met |", false},

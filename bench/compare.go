@@ -154,10 +154,10 @@ func emptyFiles(dir string) error {
 	})
 }
 
-// fastestPeer returns nil if no peer has done the work.
-func (c *contest) fastestPeer() (best *attempt) {
+// fastestPeer returns nil if no peer has done the work. With whole, only one that keeps the tables' histories counts.
+func (c *contest) fastestPeer(whole bool) (best *attempt) {
 	for _, a := range c.attempts {
-		if a.peer && a.fault == nil && (best == nil || a.rate > best.rate) {
+		if a.peer && a.fault == nil && (!whole || !a.job.HeadOnly()) && (best == nil || a.rate > best.rate) {
 			best = a
 		}
 	}

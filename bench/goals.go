@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // The works that have goals.
@@ -27,7 +28,7 @@ var peerTargets = map[string]float64{loadGoal: 5, longLoadGoal: 10, appendGoal: 
 
 func (c *comparison) goals() (rows []row) {
 	for _, r := range c.results {
-		own, peer, what := r.attempts[0], r.fastestPeer(), r.work.About
+		own, peer, what := r.attempts[0], r.fastestPeer(false), r.work.About
 		switch r.work.Name {
 		case loadGoal:
 			rows = append(rows, ratioRow(what+", against the limit", own.rate, r.limit, "bare net/http", loadTarget))
@@ -37,33 +38,47 @@ func (c *comparison) goals() (rows []row) {
 		if r.sameSize > 0 {
 			rows = append(rows, ratioRow(what+", against files of its size", own.rate, r.sameSize, fmt.Sprintf("durable %d KB files", own.bytes/1000), noTarget))
 		}
+		complete := len(c.absent) == 0 && !slices.ContainsFunc(r.attempts, func(a *attempt) bool { return a.fault != nil })
 		if target := peerTargets[r.work.Name]; target > 0 {
-			rows = append(rows, peerRow(what+", against the fastest peer", own, peer, target))
+			rows = append(rows, peerRow(what+", against the fastest peer", own, peer, target).provided(complete))
+			if whole := r.fastestPeer(true); whole != peer {
+				rows = append(rows, peerRow(what+", against the fastest that keeps them", own, whole, noTarget))
+			}
 		}
-		if peer != nil && (r.work.Name == loadGoal || r.work.Name == appendGoal) {
-			rows = append(rows, row{
-				what: what + ", p99 at half that peer's rate", tarn: millis(own.p99), yardstick: millis(peer.p99) + ", " + peer.name,
-				ratio: percentUp(own.p99 / peer.p99), target: "below it", missed: own.p99 >= peer.p99,
-			})
+		if r.work.Name == loadGoal || r.work.Name == appendGoal {
+			p99 := row{what: what + ", p99 at half the fastest peer's rate", tarn: millis(own.p99), target: "below the peer's"}
+			if peer != nil {
+				p99.yardstick, p99.ratio, p99.missed = millis(peer.p99)+", "+peer.name, percentUp(own.p99/peer.p99), own.p99 >= peer.p99
+			}
+			rows = append(rows, p99.provided(complete))
 		}
 	}
 	own, others := c.entrants[0], c.entrants[1:]
+	start := row{what: "Start to ready", tarn: millis(own.ready), target: fmt.Sprintf("%.0f%% or less", 100*startTarget)}
 	idle := row{what: "Idle memory", tarn: megabytes(own.idle), target: "under " + megabytes(idleTarget), missed: own.idle >= idleTarget}
-	if len(others) == 0 {
-		return append(rows, idle)
+	if len(others) > 0 {
+		quickest := slices.MinFunc(others, func(a, b *entrant) int { return cmp.Compare(a.ready, b.ready) })
+		start.yardstick, start.ratio = millis(quickest.ready)+", "+quickest.name, percentUp(own.ready/quickest.ready)
+		start.missed = own.ready > startTarget*quickest.ready
+		lightest := slices.MinFunc(others, func(a, b *entrant) int { return cmp.Compare(a.idle, b.idle) })
+		idle.yardstick, idle.ratio = megabytes(lightest.idle)+", "+lightest.name, percentUp(own.idle/lightest.idle)
 	}
-	quickest := slices.MinFunc(others, func(a, b *entrant) int { return cmp.Compare(a.ready, b.ready) })
-	lightest := slices.MinFunc(others, func(a, b *entrant) int { return cmp.Compare(a.idle, b.idle) })
-	idle.yardstick, idle.ratio = megabytes(lightest.idle)+", "+lightest.name, percentUp(own.idle/lightest.idle)
-	return append(rows, row{
-		what: "Start to ready", tarn: millis(own.ready), yardstick: millis(quickest.ready) + ", " + quickest.name,
-		ratio: percentUp(own.ready / quickest.ready), target: fmt.Sprintf("%.0f%% or less", 100*startTarget), missed: own.ready > startTarget*quickest.ready,
-	}, idle)
+	return append(rows, start.provided(len(c.absent) == 0), idle)
 }
 
-// peerRow counts a goal as missed if there was no peer to beat.
+// provided counts a goal as missed unless every peer has a figure, since the best might be one that has none.
+func (r row) provided(everyPeerRan bool) row {
+	if !everyPeerRan {
+		r.yardstick, r.missed = strings.TrimSpace(r.yardstick+" (not every peer ran)"), true
+	}
+	return r
+}
+
 func peerRow(what string, own, peer *attempt, target float64) row {
-	r := row{what: what, tarn: perSecond(own.rate), yardstick: "no peer ran", target: fmt.Sprintf("%g× or more", target), missed: true}
+	r := row{what: what, tarn: perSecond(own.rate)}
+	if target != noTarget {
+		r.target = fmt.Sprintf("%g× or more", target)
+	}
 	if peer != nil {
 		r.yardstick, r.missed = perSecond(peer.rate)+", "+peer.name, own.rate < target*peer.rate
 		r.ratio = fmt.Sprintf("%.1f×", math.Floor(10*own.rate/peer.rate)/10) // Rounding up could show a miss as the target.

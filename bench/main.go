@@ -10,8 +10,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tarncatalog/tarn/internal/workload"
@@ -68,11 +71,23 @@ func run() (err error) {
 	if err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp(b.dir, "tarn-bench-"); err != nil {
+	if b.dir, err = filepath.Abs(b.dir); err == nil {
+		err = os.Setenv("TMPDIR", b.dir) // For PostgreSQL and MinIO.
+	}
+	if err == nil {
+		b.dir, err = os.MkdirTemp("", "tarn-bench-")
+	}
+	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(b.dir)
-	defer harness.RemoveBinary()
+	defer b.cleanUp()
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-interrupts
+		b.cleanUp()
+		os.Exit(1)
+	}()
 
 	fmt.Printf("%s. Medians of %d rounds of %v, with %d connections from the same machine.\n", machine(), b.rounds, b.duration, clients)
 	var faults []error
@@ -87,6 +102,11 @@ func run() (err error) {
 		}
 	}
 	return errors.Join(faults...)
+}
+
+func (b *bench) cleanUp() {
+	_ = os.RemoveAll(b.dir)
+	harness.RemoveBinary()
 }
 
 func (b *bench) parseFlags() (parts []part, _ error) {

@@ -190,7 +190,7 @@ func (b *bench) compete(ctx context.Context, work workload.Work, contenders []*c
 	}
 	rates = append(rates, 0, 0)
 	r.limit, r.sameSize, r.fixedRate = rates[0], rates[1], own.rate/2
-	if peer := r.fastestPeer(); peer != nil {
+	if peer := r.fastestPeer(false); peer != nil {
 		r.fixedRate = max(1, peer.rate/2)
 	}
 	rounds := 1

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -30,8 +32,8 @@ Works:
 
 const (
 	maxBenchConnections = 1024
-	maxBenchDuration    = time.Hour
-	maxBenchRequests    = 100_000_000 // at a fixed rate, each of which has its latency kept
+	maxBenchDuration    = 5 * time.Minute // A token is renewed only between runs.
+	maxBenchRequests    = 100_000_000     // at a fixed rate, each of which has its latency kept
 )
 
 type benchCommand struct {
@@ -52,6 +54,7 @@ type benchResult struct {
 	P50Millis   float64  `json:"p50-ms"`
 	P99Millis   float64  `json:"p99-ms"`
 	Errors      int64    `json:"errors"`
+	Unsent      int64    `json:"unsent"`
 	Conflicts   int64    `json:"conflicts"`
 	ReplyBytes  int64    `json:"reply-bytes"`
 	Notes       []string `json:"notes"`
@@ -68,7 +71,10 @@ func newBenchCommand(g *globals) *cobra.Command {
 		Example: "  tarn bench --url http://127.0.0.1:8181\n  tarn bench --url https://lake.example --catalog scratch --work load-100,mix --duration 30s",
 	}}
 	c.cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		works, err := c.parse()
+		if len(c.target.URLs) == 0 && g.server != "" {
+			c.target.URLs, g.server = []string{g.server}, ""
+		}
+		works, err := c.parse(g.server != "")
 		if err != nil {
 			return err
 		}
@@ -99,12 +105,12 @@ func workNames() (names []string) {
 	return names
 }
 
-func (c *benchCommand) parse() (works []workload.Work, _ error) {
+func (c *benchCommand) parse(serverToo bool) (works []workload.Work, _ error) {
 	switch given := c.cmd.Flags().Changed; {
-	case len(c.target.URLs) == 0 || c.target.URLs[0] == "" || given("server"):
+	case len(c.target.URLs) == 0 || c.target.URLs[0] == "" || serverToo:
 		return nil, usagef("name the catalog to measure with --url URL")
 	case c.duration <= 0 || c.duration > maxBenchDuration:
-		return nil, usagef("--duration must be above zero, and at most 1h")
+		return nil, usagef("--duration must be above zero, and at most 5m")
 	case c.target.Connections < 1 || c.target.Connections > maxBenchConnections:
 		return nil, usagef("--connections must be from 1 to %d", maxBenchConnections)
 	case given("rate") && c.rate < 1, float64(c.rate)*c.duration.Seconds() > maxBenchRequests:
@@ -167,17 +173,42 @@ func (c *benchCommand) run(ctx context.Context, s *session, works []workload.Wor
 
 // refuseLiveCatalog keeps a run from raising the horizon of a Tarn catalog whose history somebody may need.
 func (c *benchCommand) refuseLiveCatalog(ctx context.Context, s *session) error {
-	for _, err := range s.client.ListNamespaces(ctx, nil) {
-		if err != nil || c.yes {
-			return err
-		}
-		if info, _ := s.client.LoadCatalog(ctx); info == nil || info.Cleanup != client.CleanupByEngines {
-			break // Another catalog has no horizon, and here only gc raises it.
-		}
+	if c.yes {
+		return nil
+	}
+	live, err := isLive(ctx, s.client)
+	if live {
 		return withHint(errors.New("this catalog is in use, and a run would raise its horizon: it could no longer be reset to an earlier commit"),
 			"Add --yes, or add --catalog bench after: %s", s.serverCommand("catalog", "create", "bench"))
+	} else if errors.Is(err, client.ErrForbidden) {
+		return withHint(err, "That was a check that the catalog is not in use. To run without it, add --yes.")
 	}
-	return nil
+	return err
+}
+
+// isLive reports whether a catalog whose horizon a run would raise has, or has had above that, anything but a run's own namespaces.
+func isLive(ctx context.Context, c *client.Client) (live bool, _ error) {
+	for ns, err := range c.ListNamespaces(ctx, nil) {
+		if live = err == nil && !workload.IsScratch(ns); err != nil {
+			return false, err
+		} else if live {
+			break
+		}
+	}
+	info, err := c.LoadCatalog(ctx)
+	if maybeNotTarn(err) || err == nil && info.Cleanup != client.CleanupByEngines { // In the other mode, only gc raises it.
+		return false, nil
+	} else if err != nil || live {
+		return err == nil, err
+	}
+	for commit, err := range c.Log(ctx, "") {
+		if err != nil || commit.ID == info.Horizon {
+			return false, err
+		} else if slices.ContainsFunc(commit.Changes, func(change client.Change) bool { return !workload.IsScratch(change.Path) }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func (c *benchCommand) measure(ctx context.Context, w workload.Work, r *benchResult) (err error) {
@@ -187,7 +218,8 @@ func (c *benchCommand) measure(ctx context.Context, w workload.Work, r *benchRes
 	}
 	defer func() {
 		if left, failure := job.Drop(context.WithoutCancel(ctx)); failure != nil {
-			err = errors.Join(err, fmt.Errorf("namespace %s is left behind: %w", job.Namespace(), failure))
+			c.cmd.PrintErrf("Namespace %s is left behind.\n", job.Namespace()) // An error's hint may replace its text.
+			err = cmp.Or(err, failure)
 		} else if left {
 			r.Notes = append(r.Notes, "it did not purge the tables, so files are left from namespace "+job.Namespace())
 		}
@@ -210,7 +242,9 @@ func (c *benchCommand) measure(ctx context.Context, w workload.Work, r *benchRes
 		err = job.Verify(ctx)
 	}
 	r.P50Millis, r.P99Millis, r.ReplyBytes = 1000*fixed.Percentile(50).Seconds(), 1000*fixed.Percentile(99).Seconds(), top.ReplyBytes
-	r.Notes = append(r.Notes, job.Notes()...)
+	if r.Notes, r.Unsent = append(r.Notes, job.Notes()...), fixed.Unsent; r.Unsent > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("it could not keep up with the fixed rate: %d requests were never sent", r.Unsent))
+	}
 	for _, run := range []workload.Result{warm, top, fixed} {
 		if run.Failure != nil && r.Errors == 0 {
 			r.Notes = append(r.Notes, "the first error was "+run.Failure.Error())

@@ -29,6 +29,7 @@ type conn struct {
 	tls  *tls.Config
 
 	socket  net.Conn // nil until the next request dials
+	unwatch func() bool
 	reader  *bufio.Reader
 	renewed time.Time // when the socket's deadline was set
 	request []byte
@@ -84,6 +85,8 @@ func (c *conn) dial(ctx context.Context) (err error) {
 		c.socket = nil
 		return err
 	}
+	socket := c.socket
+	c.unwatch = context.AfterFunc(ctx, func() { _ = socket.Close() })
 	c.reader, c.renewed = bufio.NewReader(c.socket), time.Time{}
 	return nil
 }
@@ -113,6 +116,7 @@ func (c *conn) exchange() (_ reply, reusable bool, _ error) {
 
 func (c *conn) close() {
 	if c.socket != nil {
+		c.unwatch()
 		_ = c.socket.Close()
 		c.socket = nil
 	}

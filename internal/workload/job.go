@@ -21,6 +21,12 @@ import (
 	"github.com/tarncatalog/tarn/client"
 )
 
+const (
+	scratchPrefix = "tarn_bench_"
+	// tokenCheck is the age at which a job asks its client for the token again.
+	tokenCheck = 10 * time.Second
+)
+
 // Target is a catalog, and how to reach it.
 type Target struct {
 	// URLs are its nodes, which the connections take in turn. They differ only before the path.
@@ -40,6 +46,9 @@ type Job struct {
 	properties []byte
 	// root is the path that comes before "/namespaces", and headers go with every request.
 	root, tablesPath, headers string
+	tap                       *tap
+	signed                    bool      // headers hold a token
+	learned                   time.Time // when they were taken from the tap
 
 	tables   []*table
 	named    atomic.Int64
@@ -64,28 +73,37 @@ func (t *tap) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // Open makes the work's namespace. Fill must follow, and Drop removes what both have made.
 func Open(ctx context.Context, target Target, work Work) (_ *Job, err error) {
-	j := &Job{work: work, target: target, namespace: "tarn_bench_" + strings.ToLower(rand.Text()[:10]), properties: []byte("{}")}
+	j := &Job{work: work, target: target, namespace: scratchPrefix + strings.ToLower(rand.Text()[:10]), properties: []byte("{}")}
 	if work.Properties != nil {
 		j.properties, _ = json.Marshal(work.Properties) // Strings always marshal.
 	}
-	seen := &tap{Transport: http.Transport{TLSClientConfig: target.TLS.Clone(), MaxIdleConnsPerHost: target.Connections}}
+	j.tap = &tap{Transport: http.Transport{TLSClientConfig: target.TLS.Clone(), MaxIdleConnsPerHost: target.Connections}}
 	j.client, err = client.New(target.URLs[0], client.WithFailover(target.URLs[1:]...), client.WithWarehouse(target.Warehouse), target.SignIn,
-		client.WithCache(nil), client.WithHTTPClient(&http.Client{Transport: seen, Timeout: patience}))
+		client.WithCache(nil), client.WithHTTPClient(&http.Client{Transport: j.tap, Timeout: patience}))
 	if err == nil {
 		_, err = j.client.CreateNamespace(ctx, client.Namespace{j.namespace}, nil)
 	}
 	if err != nil {
 		return nil, err
 	}
-	req := seen.last.Load()
-	j.root = strings.TrimSuffix(req.URL.EscapedPath(), "/namespaces")
+	j.root = strings.TrimSuffix(j.tap.last.Load().URL.EscapedPath(), "/namespaces")
 	j.tablesPath = j.root + "/namespaces/" + j.namespace + "/tables"
-	j.headers = "Accept: application/json\r\n"
-	if as := req.Header.Get("Authorization"); as != "" {
-		j.headers += "Authorization: " + as + "\r\n"
-	}
+	j.learnHeaders()
 	return j, nil
 }
+
+func (j *Job) learnHeaders() {
+	as := j.tap.last.Load().Header.Get("Authorization")
+	if j.headers, j.signed, j.learned = "Accept: application/json\r\n", as != "", time.Now(); j.signed {
+		j.headers += "Authorization: " + as + "\r\n"
+	}
+}
+
+// IsScratch reports whether a path is in a namespace that some job has made.
+func IsScratch(path []string) bool { return len(path) > 0 && strings.HasPrefix(path[0], scratchPrefix) }
+
+// HeadOnly reports that Verify has found tables without their history.
+func (j *Job) HeadOnly() bool { return j.headOnly.Load() }
 
 // Namespace is where the job's tables are.
 func (j *Job) Namespace() string { return j.namespace }
@@ -108,20 +126,30 @@ func (j *Job) Notes() (notes []string) {
 	return notes
 }
 
-// together runs do on each connection to the given nodes, until all have returned or one has failed.
+// together connects to the given nodes, and then runs do on each connection, until all have returned or one has failed.
 func (j *Job) together(ctx context.Context, urls []string, do func(context.Context, *worker) error) error {
+	if j.signed && time.Since(j.learned) > tokenCheck {
+		if _, err := j.client.LoadNamespace(ctx, client.Namespace{j.namespace}); err != nil {
+			return err
+		}
+		j.learnHeaders()
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	for i := range j.target.Connections {
-		group.Go(func() error {
-			node, err := url.Parse(urls[i%len(urls)])
-			if err != nil {
-				return errors.New("a node's URL is malformed") // Its text may hold a password.
-			}
-			w := &worker{Job: j, number: i, conn: conn{node: node, tls: j.target.TLS}, random: mathrand.New(mathrand.NewPCG(uint64(i), mathrand.Uint64()))}
-			w.skew = mathrand.NewZipf(w.random, 1.1, 1, uint64(max(j.work.Tables, 1)-1))
-			defer w.conn.close()
-			return do(ctx, w)
-		})
+	workers := make([]*worker, j.target.Connections)
+	for i := range workers {
+		node, err := url.Parse(urls[i%len(urls)])
+		if err != nil {
+			return errors.New("a node's URL is malformed") // Its text may hold a password.
+		}
+		w := &worker{Job: j, number: i, conn: conn{node: node, tls: j.target.TLS}, random: mathrand.New(mathrand.NewPCG(uint64(i), mathrand.Uint64()))}
+		workers[i], w.skew = w, mathrand.NewZipf(w.random, 1.1, 1, uint64(max(j.work.Tables, 1)-1))
+		defer w.conn.close()
+		if err := w.conn.dial(ctx); err != nil {
+			return err
+		}
+	}
+	for _, w := range workers {
+		group.Go(func() error { return do(ctx, w) })
 	}
 	return group.Wait()
 }
@@ -197,17 +225,25 @@ func (w *worker) probe(ctx context.Context) error {
 	return err
 }
 
+// probeExpiry believes that a catalog cannot expire snapshots once it has twice failed to. Some say so with a 500.
 func (w *worker) probeExpiry(ctx context.Context, t *table) error {
+	before := t.head()
 	t.most = len(t.ids)
-	err := w.try(ctx, []*table{t}, 1)
-	if w.grows = statusOf(err) != 0; w.grows {
-		t.most = 0
-		return w.load(ctx, t, false)
+	for tries := 0; tries < 2 && t.head() == before; tries++ {
+		err := w.try(ctx, []*table{t}, 1)
+		if statusOf(err) != 0 {
+			err = w.load(ctx, t, false)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for _, t := range w.tables {
-		t.most = w.work.Snapshots + swing
+	if w.grows, t.most = t.head() == before, 0; !w.grows {
+		for _, t := range w.tables {
+			t.most = w.work.Snapshots + swing
+		}
 	}
-	return err
+	return nil
 }
 
 // LoadEach loads each table once, through other nodes, and returns how many it loaded in a second.

@@ -206,6 +206,22 @@ func TestALostReplyIsAnErrorAndNoWrongAnswer(t *testing.T) {
 	must(t, job.Verify(t.Context()))
 }
 
+func TestAnExpiryWhoseReplyIsLostStillCounts(t *testing.T) {
+	target, set := behind(t)
+	set(func(r *http.Request, honest func() *httptest.ResponseRecorder) *httptest.ResponseRecorder {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if reply := honest(); !bytes.Contains(body, []byte("remove-snapshots")) {
+			return reply
+		}
+		return answer(http.StatusBadGateway, nil)
+	})
+	job := filled(t, target, small("append-1x100"))
+	if err := job.Verify(t.Context()); err != nil || job.Notes() != nil {
+		t.Errorf("got %v, and notes %q", err, job.Notes())
+	}
+}
+
 func TestWhatACatalogLacksIsReported(t *testing.T) {
 	target, set := behind(t)
 	set(func(r *http.Request, honest func() *httptest.ResponseRecorder) *httptest.ResponseRecorder {

@@ -24,11 +24,12 @@ type Pace struct {
 // Result is what one run saw.
 type Result struct {
 	Done, Failed int64
+	Unsent       int64 // for want of a free connection, by twice the duration
 	Conflicts    int64 // 409s, after each of which the commit was sent again
 	Elapsed      time.Duration
 	ReplyBytes   int64 // the mean
 	// Latencies is in order, and empty without a Rate. A request that has waited for a connection counts from when
-	// it was due, so that a stall is charged to all that it held up. So does one that the run gave up on.
+	// it was due, so that a stall is charged to all that it held up. So does one that was never sent. Failures are left out.
 	Latencies []time.Duration
 	Failure   error // the first
 }
@@ -44,19 +45,20 @@ func (r Result) Percentile(p float64) time.Duration {
 	return r.Latencies[max(0, int(math.Ceil(p*float64(len(r.Latencies))/100))-1)]
 }
 
-// Run makes requests for about p.Duration. It fails only for a wrong answer, or if ctx ends.
+// Run makes requests for about p.Duration. It fails only for a wrong answer, if it cannot connect, or if ctx ends.
 func (j *Job) Run(ctx context.Context, p Pace) (total Result, _ error) {
 	if p.Via == nil {
 		p.Via = j.target.URLs
 	}
 	var mu sync.Mutex
 	var replies int64
-	s := &schedule{Pace: p, start: time.Now()}
+	s := &schedule{Pace: p}
 	err := j.together(ctx, p.Via, func(ctx context.Context, w *worker) error {
 		own, err := s.follow(ctx, w.step)
 		mu.Lock()
 		defer mu.Unlock()
 		total.Done, total.Failed, total.Conflicts = total.Done+own.Done, total.Failed+own.Failed, total.Conflicts+w.conflicts
+		total.Unsent += own.Unsent
 		total.Latencies, total.Failure = append(total.Latencies, own.Latencies...), cmp.Or(total.Failure, own.Failure)
 		total.ReplyBytes, replies = total.ReplyBytes+w.bytes, replies+w.replies
 		return err
@@ -69,19 +71,21 @@ func (j *Job) Run(ctx context.Context, p Pace) (total Result, _ error) {
 // schedule hands the requests of one run to its connections.
 type schedule struct {
 	Pace
+	begin sync.Once
 	start time.Time
 	taken atomic.Int64
 }
 
 // follow makes one connection's requests.
 func (s *schedule) follow(ctx context.Context, step func(context.Context) error) (r Result, _ error) {
+	s.begin.Do(func() { s.start = time.Now() })
 	for ctx.Err() == nil {
 		from, more := s.await(ctx)
 		if !more {
 			break
 		}
 		if s.Rate > 0 && time.Since(s.start) > 2*s.Duration { // The catalog cannot keep up.
-			r.Latencies = append(r.Latencies, time.Since(from))
+			r.Unsent, r.Latencies = r.Unsent+1, append(r.Latencies, time.Since(from))
 			continue
 		}
 		switch err := step(ctx); {
@@ -89,11 +93,10 @@ func (s *schedule) follow(ctx context.Context, step func(context.Context) error)
 			return r, err
 		case err != nil:
 			r.Failed, r.Failure = r.Failed+1, cmp.Or(r.Failure, err)
+		case s.Rate > 0:
+			r.Done, r.Latencies = r.Done+1, append(r.Latencies, time.Since(from))
 		default:
 			r.Done++
-		}
-		if s.Rate > 0 {
-			r.Latencies = append(r.Latencies, time.Since(from))
 		}
 	}
 	return r, context.Cause(ctx)

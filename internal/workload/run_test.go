@@ -19,7 +19,7 @@ func TestAStallIsChargedToAllThatItHoldsUp(t *testing.T) {
 		"too long": {5 * time.Second, 1, 4501 * time.Millisecond, 4991 * time.Millisecond},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s := &schedule{Pace: Pace{Duration: time.Second, Rate: 100}, start: time.Now()}
+			s := &schedule{Pace: Pace{Duration: time.Second, Rate: 100}}
 			r, err := s.follow(t.Context(), func(context.Context) error {
 				<-time.After(test.stall + time.Millisecond)
 				test.stall = 0
@@ -27,7 +27,7 @@ func TestAStallIsChargedToAllThatItHoldsUp(t *testing.T) {
 			})
 			slices.Sort(r.Latencies)
 			p50, p99 := r.Percentile(50).Round(time.Millisecond), r.Percentile(99).Round(time.Millisecond)
-			if err != nil || r.Done != test.done || len(r.Latencies) != 100 || p50 != test.p50 || p99 != test.p99 {
+			if err != nil || r.Done != test.done || r.Unsent != 100-test.done || len(r.Latencies) != 100 || p50 != test.p50 || p99 != test.p99 {
 				t.Errorf("%s: %d done, %d latencies, p50 %v, p99 %v, error %v; want %+v", name, r.Done, len(r.Latencies), p50, p99, err, test)
 			}
 		})
