@@ -113,7 +113,7 @@ func (u undropper) checkHeld(ctx context.Context, r record) error {
 	}
 	horizon, err := u.heldHorizon(ctx, u.tx)
 	if err == nil && (r.Doomed || !heldUntil.After(time.Now()) || !heldUntil.After(horizon.At)) {
-		return refuse(ErrPurged, "Cannot undrop %s %s: it was purged, and was held only until %s", r.Kind, r.Path, heldUntil.UTC().Format(time.RFC3339))
+		return refuse(ErrPurged, "Cannot undrop %s %s: it was purged, and could be undropped only until %s", r.Kind, r.Path, heldUntil.UTC().Format(time.RFC3339))
 	}
 	return err
 }

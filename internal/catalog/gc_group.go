@@ -68,6 +68,7 @@ func (s *sweeper) gather(ctx context.Context, dirs ...string) (*group, error) {
 		}
 	}
 	for _, m := range g.order {
+		m.conclude()
 		// What a newer release made, and a pointer that was never checked, do not say where their files are.
 		unplaced := !knownOnBranch(m.kind) || m.hasMetadata() && m.uuid == "" && m.needed && g.sharesID(m)
 		if unplaced || overlap(m.claims, g.claims) {
@@ -80,6 +81,23 @@ func (s *sweeper) gather(ctx context.Context, dirs ...string) (*group, error) {
 // sharesID reports that m's entry has held another table too, which is how a register over it lets go of one.
 func (g *group) sharesID(m *member) bool {
 	return slices.ContainsFunc(g.order, func(other *member) bool { return other != m && other.id == m.id && other.owner == m.owner })
+}
+
+// replaced reports that m's entry may have come to hold another table after it. A purge of m, on some other branch, did not ask for that.
+func (g *group) replaced(m *member) bool {
+	return slices.ContainsFunc(g.order, func(other *member) bool {
+		return other != m && other.id == m.id && other.owner == m.owner && other.lastLive.follows(m.first)
+	})
+}
+
+// spared returns the directories that a sweep of targets must not enter.
+func (g *group) spared(targets []*member) (dirs []string) {
+	for _, m := range g.all {
+		if (!m.hasMetadata() || slices.Contains(g.own, m)) && !slices.Contains(targets, m) {
+			dirs = append(dirs, m.dirs...)
+		}
+	}
+	return dirs
 }
 
 // objection returns why the directories of m may not be swept, if there is a reason.
@@ -117,12 +135,12 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 		return "", ""
 	case m.unpurgedOnRef:
 		return SkipDropped, ""
-	case m.onBranch, m.purged:
+	case m.onBranch, m.purged && !g.replaced(m):
 		return "", ""
-	case m.unpurged:
+	case m.unpurged && !m.purged:
 		return SkipDropped, "its branch has been deleted or reset, so it can no longer be purged"
 	case g.sharesID(m), !slices.ContainsFunc(g.all, func(twin *member) bool { return twin.uuid == m.uuid && twin.created }):
-		return SkipAbandoned, ""
+		return SkipAbandoned, "its last metadata file is " + m.last.File.Location
 	}
 	return "", ""
 }

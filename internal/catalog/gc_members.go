@@ -28,14 +28,17 @@ type member struct {
 	needed bool
 	// roots are its versions that must stay whole. One is true if refs have it, and all of those are branches.
 	roots map[file]bool
-	// last is its newest version, or that of its purge. With those that tags have, it speaks where no branch does.
-	last   lastVersion
-	tagged []*pointer
+	// ends holds its newest version on each line, so a purge that was undone is not among them.
+	ends map[store.LineID]lastVersion
+	// last is the newest of those, or that of its purge. With those that tags have, it speaks where no branch does.
+	last            lastVersion
+	first, lastLive position // of all its versions, and of those that are not records
+	tagged          []*pointer
 
 	created             bool // by Tarn, so nobody else knows of its files; of a fileset, managed
 	onRef, onBranch     bool // as a live entry, at a head
 	onDefault, disabled bool // disabled on some branch
-	unpurged, purged    bool // in any record
+	unpurged, purged    bool // in any record, and at the end of any line
 	unpurgedOnRef       bool
 	migrating           bool // on the default branch if that has it, and otherwise on any ref
 	// unsure holds the versions that speak for it, and whose entries do not say whether they allow gc.
@@ -45,16 +48,25 @@ type member struct {
 // lastVersion is a version of a member, and where it stands among the others.
 type lastVersion struct {
 	*pointer
+	position
+	path            Path
 	purged, allowed bool // as its record says, if it is in one
-	line            store.LineID
-	seq             store.Seq
+}
+
+type position struct {
+	line store.LineID
+	seq  store.Seq
+}
+
+func (p position) follows(other position) bool {
+	return cmp.Or(cmp.Compare(p.line, other.line), cmp.Compare(p.seq, other.seq)) > 0
 }
 
 func (v lastVersion) after(other lastVersion) bool {
 	if v.purged != other.purged {
 		return v.purged
 	}
-	return cmp.Or(cmp.Compare(v.line, other.line), cmp.Compare(v.seq, other.seq)) > 0
+	return v.follows(other.position)
 }
 
 type memberKey struct {
@@ -103,7 +115,7 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 	if !slices.Contains(m.keys, v.Key) {
 		m.keys = append(m.keys, v.Key)
 	}
-	needed, this := v.Retained, lastVersion{pointer: body, line: v.Line, seq: v.Seq}
+	needed, this := v.Retained, lastVersion{pointer: body, position: position{v.Line, v.Seq}, path: pathOf(row.Key)}
 	if dropped != nil {
 		purged, heldUntil, err := dropFate(ctx, view.control.Get, &dropped.droppedBody)
 		if err != nil {
@@ -111,8 +123,16 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 		}
 		this.purged, this.allowed = purged || r.aged[dropped.DropID], dropped.AllowsGC
 		needed = needed && !dropped.Doomed && (!this.purged || heldUntil.After(view.horizon.At))
-		m.purged, m.unpurged, m.unpurgedOnRef = m.purged || this.purged, m.unpurged || !this.purged, m.unpurgedOnRef || !this.purged && len(refs) > 0
+		m.unpurged, m.unpurgedOnRef = m.unpurged || !this.purged, m.unpurgedOnRef || !this.purged && len(refs) > 0
+		if body != nil && !this.allowed && slices.ContainsFunc(refs, func(ref namedRef) bool { return ref.Line != 0 }) {
+			m.judge(body) // A branch that still has the table may be from before it forbade gc.
+		}
 		refs = nil
+	} else if this.follows(m.lastLive) {
+		m.lastLive = this.position
+	}
+	if view.dropped && len(refs) > 0 { // Its catalog's drop has let go of it, and purged nothing.
+		m.unpurgedOnRef, refs = true, nil
 	}
 	if len(refs) > 0 && !m.onRef {
 		m.paths, m.onRef = nil, true
@@ -120,15 +140,28 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 	if len(refs) > 0 {
 		m.paths = append(m.paths, pathOf(row.Key))
 	}
-	if this.after(m.last) {
-		if m.last = this; !m.onRef {
-			m.paths = []Path{pathOf(row.Key)}
-		}
+	if len(m.ends) == 0 || m.first.follows(this.position) {
+		m.first = this.position
+	}
+	if this.follows(m.ends[v.Line].position) {
+		m.ends[v.Line] = this
 	}
 	if m.needed = m.needed || needed; body != nil {
 		m.see(body, needed, refs, view.defaultBranch)
 	}
 	return nil
+}
+
+// conclude follows the count of all its versions.
+func (m *member) conclude() {
+	for _, end := range m.ends {
+		if end.after(m.last) {
+			m.last = end
+		}
+	}
+	if m.purged = m.last.purged; !m.onRef {
+		m.paths = []Path{m.last.path}
+	}
 }
 
 // see notes a version of a table or a view, and the refs that have it.
@@ -187,7 +220,7 @@ func (c *census) memberOf(owner store.LineID, row store.Row) (_ *member, body *p
 	}
 	m := c.members[key]
 	if m == nil {
-		m = &member{owner: owner, id: row.ID, uuid: key.uuid, kind: row.Kind, created: managed, roots: map[file]bool{}}
+		m = &member{owner: owner, id: row.ID, uuid: key.uuid, kind: row.Kind, created: managed, roots: map[file]bool{}, ends: map[store.LineID]lastVersion{}}
 		c.members[key], c.order = m, append(c.order, m)
 	}
 	for _, dir := range dirs {
@@ -209,6 +242,7 @@ type view struct {
 	*retained
 	defaultBranch string
 	taken         time.Time
+	dropped       bool // the catalog has been
 }
 
 func (v *view) refsAt(version ledger.Version) (refs []namedRef) {

@@ -235,3 +235,95 @@ func TestGCNamesAMetadataFileThatDoesNotParse(t *testing.T) {
 		t.Fatal(r.Skipped[0].Detail)
 	}
 }
+
+func TestATwinInADroppedCatalogHasNotComeBack(t *testing.T) {
+	a, _ := twoNodes(t)
+	twoVersions(t, a)
+	m, err := a.UnregisterTable(a.ctx, orders)
+	must(t, err)
+	trial := a.within("trial", Relational)
+	must(t, trial.register(orders, m.Location))
+	must(t, a.svc.DropCatalog(a.ctx, trial.name, true))
+	theirs := strangerBeside(t, a)
+	must(t, theirs.register(orders, m.Location))
+	live := theirs.overwrite(orders)
+	wantSkipped(t, a.gc(0), SkipDropped)
+	a.wantKept(live.files()...)
+}
+
+func TestAPurgeFreesNoTableThatWasReplaced(t *testing.T) {
+	for name, purge := range map[string]func(a *node) error{
+		"undone":            func(a *node) error { return firstError(a.purge(orders), a.undrop(Table, orders)) },
+		"on another branch": func(a *node) error { return a.branch("dev").purge(orders) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, _ := twoNodes(t)
+			_, w := twoVersions(t, a)
+			must(t, firstError(a.SetRetention(a.ctx, new(time.Hour), nil), a.create(other)))
+			if name != "undone" {
+				must(t, a.SetRetention(a.ctx, new(time.Duration(0)), nil))
+			}
+			must(t, purge(a))
+			must(t, errOf(a.Register(a.ctx, Table, orders, second(a.load(other)).Location, true)))
+			for range 2 {
+				wantSkipped(t, a.gc(0), SkipAbandoned)
+				a.wantKept(w.files()...)
+			}
+		})
+	}
+}
+
+func TestATableThatReplacedAnotherCanBePurged(t *testing.T) {
+	a, _ := twoNodes(t)
+	_, replaced := twoVersions(t, a)
+	theirs := strangerBeside(t, a)
+	must(t, theirs.create(other))
+	w := theirs.overwrite(other)
+	must(t, errOf(a.Register(a.ctx, Table, orders, second(theirs.load(other)).Location, true)))
+	must(t, a.purge(orders))
+	a.gc(0)
+	a.wantGone(w.files()...)
+	a.wantKept(replaced.files()...)
+}
+
+func TestAnUndonePurgeDoesNotSpeakForAnAbandonedTable(t *testing.T) {
+	a, _ := twoNodes(t)
+	must(t, a.SetRetention(a.ctx, new(time.Hour), nil))
+	dev := a.branch("dev")
+	must(t, dev.create(orders))
+	w := dev.overwrite(orders)
+	must(t, firstError(dev.purge(orders), dev.undrop(Table, orders), dev.set(orders, iceberg.GCEnabled, "false")))
+	a.deleteRef("dev")
+	wantSkipped(t, a.gc(0), SkipDisabled)
+	a.wantKept(w.files()...)
+}
+
+func TestGCObeysAPurgedTableBesideAnOlderBranch(t *testing.T) {
+	for _, onBoth := range []bool{false, true} {
+		a, _ := twoNodes(t)
+		twoVersions(t, a)
+		dev := a.branch("dev")
+		must(t, a.set(orders, iceberg.GCEnabled, "false"))
+		w := a.overwrite(orders)
+		if must(t, a.purge(orders)); onBoth {
+			must(t, dev.purge(orders))
+		}
+		wantSkipped(t, a.gc(0), SkipDisabled)
+		a.wantKept(w.files()...)
+		must(t, errOf(a.AllowGC(a.ctx, orders)))
+		wantSkipped(t, a.gc(0))
+		a.wantGone(w.files()...)
+	}
+}
+
+func TestAPurgedTableInsideAFilesetIsReportedAndRemembered(t *testing.T) {
+	a, _ := twoNodes(t)
+	must(t, a.SetCleanup(a.ctx, CleanupByTarn))
+	a.createAt(orders, "landing/orders", nil)
+	w := a.overwrite(orders)
+	a.within("files", Filesets).fileset(ns.Child("landing"), false, "landing")
+	must(t, a.purge(orders))
+	wantSkipped(t, a.gc(0), SkipShared)
+	a.wantKept(w.files()...)
+	a.wantRecords(1)
+}

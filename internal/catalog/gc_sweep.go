@@ -95,7 +95,11 @@ func (s *sweeper) view(ctx context.Context, owner store.LineID) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &view{r, DefaultBranch, time.Now()}
+	control, err := s.svc.ledger.Line(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{r, DefaultBranch, time.Now(), control.Sealed}
 	if s.views[owner] = v; owner == s.control {
 		v.defaultBranch = s.defaultBranch
 	}
@@ -171,19 +175,23 @@ func (s *sweeper) sweepFileset(ctx context.Context, g *group, dir string) error 
 
 // settle sweeps targets, unless each has a reason to be skipped, and records what has become of them.
 func (s *sweeper) settle(ctx context.Context, g *group, targets []*member, skipped []Skipped) (err error) {
-	finished := false
-	if len(skipped) == 0 && len(targets) > 0 {
+	finished, swept := false, len(skipped) == 0
+	if swept && len(targets) > 0 {
 		if finished, err = s.collect(ctx, g, targets); err != nil && passing(ctx, err) {
 			return err
 		}
 	}
+	spared := g.spared(targets)
 	for _, m := range targets {
+		hidden := slices.ContainsFunc(m.dirs, func(dir string) bool { return covers(spared, dir) })
 		if err != nil {
 			skipped = append(skipped, g.failure(m, err))
+		} else if hidden && swept {
+			skipped = append(skipped, Skipped{m.paths[0], SkipShared, "a directory of its own lies in a fileset's, or in that of a table outside this run"})
 		}
-		if finished && m.purged && !m.needed {
+		if done := finished && !hidden; done && m.purged && !m.needed {
 			s.freed = append(s.freed, m.id)
-		} else if !finished && !s.job.DryRun && s.unsettled(ctx, m, len(skipped) > 0) {
+		} else if !done && !s.job.DryRun && s.unsettled(ctx, m, !swept || err != nil || hidden) {
 			s.spare(m.keys)
 		}
 	}
@@ -224,14 +232,11 @@ func (s *sweeper) spare(keys []store.Key) {
 
 // collect marks and sweeps the directories of targets. It has finished if it has left no file for a later run.
 func (s *sweeper) collect(ctx context.Context, g *group, targets []*member) (finished bool, err error) {
-	c := maintain.Collection{Area: s.area, IDs: map[string]bool{}, Before: s.cutoff(), Batch: min(s.rate(), warehouse.RemovalBatch)}
+	c := maintain.Collection{Area: s.area, IDs: map[string]bool{}, Spared: g.spared(targets), Before: s.cutoff(), Batch: min(s.rate(), warehouse.RemovalBatch)}
 	for _, m := range targets {
 		c.Dirs, c.Whole = append(c.Dirs, m.dirs...), m.kind == Fileset
 	}
 	for _, m := range g.all {
-		if (!m.hasMetadata() || slices.Contains(g.own, m)) && !slices.Contains(targets, m) {
-			c.Spared = append(c.Spared, m.dirs...)
-		}
 		c.IDs[m.uuid], c.IDs[m.id] = true, true
 		for f, onlyHeads := range m.roots {
 			root := rootOf(m.kind, f)

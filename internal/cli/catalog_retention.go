@@ -76,7 +76,7 @@ func fateOfPurged(info *client.CatalogInfo) string {
 	case info.PurgeHoldMillis > 0:
 		return "its files are held for " + formatSpan(time.Duration(info.PurgeHoldMillis)*time.Millisecond) + ", and until then it can be undropped"
 	case info.Cleanup == client.CleanupByTarn:
-		return "its files were kept, since other branches and tags may need them"
+		return `its files stay until "tarn gc" finds that no branch or tag needs them`
 	}
 	return "the server deletes its files"
 }

@@ -94,7 +94,7 @@ func reportJob(s *session, job *client.Job) error {
 var skipReasons = map[string]string{
 	"gc-disabled": "its own gc.enabled is false",
 	"not-purged":  "it was dropped, and not purged",
-	"registered":  "no branch has it, and it was registered, so it may be another catalog's",
+	"registered":  "no branch has it, and it was registered or replaced, so it may be another catalog's",
 	"migrating":   "it has had no commit since it was migrated, so its old catalog may still write it",
 	"shared":      "it is not alone in its directories",
 	"unreadable":  "something that it needs cannot be read",
