@@ -53,7 +53,7 @@ func (m *Member) lead(ctx context.Context, lease *lock.Lease, duty Duty) {
 	duty(term, lease.ID)
 	reaper.Wait()
 	if ctx.Err() == nil {
-		m.log.Warn("is no longer the leader", "epoch", lease.Epoch, "cause", context.Cause(term))
+		m.log.Warn("is no longer the leader", "epoch", lease.Epoch, "error", context.Cause(term))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -186,4 +187,28 @@ func TestADamagedStoreIsCopiedAsItIs(t *testing.T) {
 	if _, err := dump.Export(t.Context(), d, io.Discard, quiet); err == nil || !strings.Contains(err.Error(), `"id":"aa02"`) {
 		t.Errorf("Export of text that is not UTF-8 = %v, want the row named", err)
 	}
+}
+
+// The command verifies a dump before it imports it, so both must know every kind of row.
+func TestEveryKindOfRowIsVerifiedAndImported(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind string) {
+		original, twin := newDatabase(t, kind).filled(), newDatabase(t, kind)
+		_, err := original.Keep(t.Context(), 2, store.Kept{2}, nil)
+		must(t, err)
+		file, kinds := original.export(), map[string]bool{}
+		for _, row := range rows(t, file) {
+			name, _, _ := strings.Cut(row, ":")
+			kinds[name] = true
+		}
+		equal(t, "kinds of row, one for each field of Contents but End", len(kinds), reflect.TypeFor[store.Contents]().NumField()-1)
+
+		summary, err := dump.Verify(t.Context(), bytes.NewReader(file), quiet)
+		must(t, err)
+		equal(t, "rows verified", summary.Rows, int64(len(rows(t, file))))
+		must(t, twin.load(file))
+		equal(t, "rows", twin.own(), original.own())
+		if err := twin.CheckKept(t.Context(), 2, 1); !errors.Is(err, store.ErrPruned) {
+			t.Errorf("the copy's first commit gives %v, want ErrPruned", err)
+		}
+	})
 }

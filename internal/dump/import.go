@@ -21,6 +21,7 @@ func Verify(ctx context.Context, file io.Reader, progress func(rows int64)) (Sum
 	skip(c.Commits)
 	skip(c.Entries)
 	skip(c.Keys)
+	skip(c.Kept)
 	for _, index := range store.Indexes {
 		skip(c.Index(index))
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func compareKeys(a, b store.LineRow) int {
-	return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Parent, b.Parent), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(a.Line, b.Line), a.Compare(b.Key))
 }
 
 // checkRows goes through each key's versions beside its derived row. On the way it notes
@@ -143,50 +143,4 @@ func (c *checker) stale(f Fault, key store.Key) {
 		}
 		c.rebuild.counts[home]++
 	}
-}
-
-// rebuilder mends derived rows in batches, however many there are. It keeps its first error.
-// A nil one does nothing.
-type rebuilder struct {
-	store  store.Mender
-	counts map[catalog.Home]int // of faults
-	err    error
-
-	line  store.LineID
-	keys  []store.Key
-	index store.Index
-	rows  []store.IndexRow
-}
-
-// rebuildBatch keeps a line's writers from waiting long.
-const rebuildBatch = 500
-
-func (r *rebuilder) rederive(ctx context.Context, line store.LineID, keys ...store.Key) {
-	if r == nil {
-		return
-	}
-	if line != r.line || len(r.keys) >= rebuildBatch {
-		r.flush(ctx)
-	}
-	r.line, r.keys = line, append(r.keys, keys...)
-}
-
-func (r *rebuilder) addToIndex(ctx context.Context, index store.Index, row store.IndexRow) {
-	if r == nil {
-		return
-	}
-	if index != r.index || len(r.rows) >= rebuildBatch {
-		r.flush(ctx)
-	}
-	r.index, r.rows = index, append(r.rows, row)
-}
-
-func (r *rebuilder) flush(ctx context.Context) {
-	if r.err == nil && (r.line != 0 || len(r.keys) > 0) {
-		r.err = r.store.Rederive(ctx, r.line, r.keys)
-	}
-	if r.err == nil && len(r.rows) > 0 {
-		r.err = r.store.AddToIndex(ctx, r.index, r.rows)
-	}
-	r.line, r.keys, r.rows = 0, nil, nil
 }

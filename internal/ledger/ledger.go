@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -130,22 +129,6 @@ func (l *Ledger) Ping(ctx context.Context) error {
 // Claimants returns the keys, in any catalog, whose claims have ever overlapped dir.
 func (l *Ledger) Claimants(ctx context.Context, dir string) ([]store.Claimant, error) {
 	return l.store.Claimants(ctx, dir)
-}
-
-// PendingJobs returns every unfinished job, oldest first.
-func (l *Ledger) PendingJobs(ctx context.Context) ([]store.Job, error) {
-	return l.store.PendingJobs(ctx)
-}
-
-// Held reports that no file may be deleted. See store.Hold.
-func (l *Ledger) Held(ctx context.Context) (bool, error) {
-	holds, err := l.store.JobsOn(ctx, store.Hold)
-	return slices.ContainsFunc(holds, func(job store.Job) bool { return !job.Done }), err
-}
-
-// FinishJob marks a job as done, unless it was run under a lease that has since been lost.
-func (l *Ledger) FinishJob(ctx context.Context, id store.JobID, under store.LeaseID) error {
-	return l.store.FinishJob(ctx, id, under)
 }
 
 // Receipt returns the receipt under a key, or nil.

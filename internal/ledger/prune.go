@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -171,9 +170,4 @@ func (p *pruner) unwanted(ctx context.Context, index store.Index, rows []store.I
 		}
 	}
 	return unwanted, nil
-}
-
-// PruneJobs forgets finished jobs. See store.Jobs.
-func (l *Ledger) PruneJobs(ctx context.Context, before time.Time, listed string, keep int) error {
-	return l.store.PruneJobs(ctx, before, listed, keep)
 }

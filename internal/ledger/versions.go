@@ -139,18 +139,3 @@ func (l *Ledger) rowsAt(ctx context.Context, line store.LineID, key store.Key, a
 func (l *Ledger) ListClaims(ctx context.Context, owner store.LineID, after string, limit int) ([]string, error) {
 	return l.store.ListClaims(ctx, owner, after, limit)
 }
-
-// UpdateJob records a job's progress, unless it is run under a lease that has been lost.
-func (l *Ledger) UpdateJob(ctx context.Context, job store.Job, under store.LeaseID) error {
-	return l.store.UpdateJob(ctx, job, under)
-}
-
-// JobsOn returns a subject's unfinished jobs and its newest job.
-func (l *Ledger) JobsOn(ctx context.Context, subject string) ([]store.Job, error) {
-	return l.store.JobsOn(ctx, subject)
-}
-
-// ListJobs returns a subject's newest jobs, newest first.
-func (l *Ledger) ListJobs(ctx context.Context, subject string, limit int) ([]store.Job, error) {
-	return l.store.ListJobs(ctx, subject, limit)
-}

@@ -54,7 +54,7 @@ func (s *Server) openPatiently(ctx context.Context, patience time.Duration, data
 			return fmt.Errorf("gave up after %v: %w", patience, err)
 		}
 		if first {
-			s.log.Warn("waiting for the database", "up_to", patience.String(), "error", err.Error())
+			s.log.Warn("waiting for the database", "timeout", patience.String(), "error", err.Error())
 		}
 		_ = s.close()
 		s.catalogs, s.store = nil, nil
@@ -86,7 +86,7 @@ func (s *Server) openCatalogs(ctx context.Context, database string, opts catalog
 	main, err := s.catalogs.Info(auth.With(ctx, auth.System), catalog.ParseName(""))
 	if _, refused := errors.AsType[*catalog.Error](err); refused {
 		s.Warehouse = opts.Warehouse
-		s.log.Warn("there is no default catalog, so every client must name one", "because", err.Error())
+		s.log.Warn("there is no default catalog, so every client must name one", "error", err.Error())
 		return nil
 	} else if err != nil {
 		return err

@@ -208,7 +208,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	if web.Shutdown(drain) != nil {
-		s.log.Warn("cut off the requests that were still running", "waited", drainTimeout.String())
+		s.log.Warn("cut off the requests that were still running", "timeout", drainTimeout.String())
 		_ = web.Close()
 	}
 	<-ended // Serve closes the listener, even if it had not begun.

@@ -202,7 +202,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request) (operation strin
 		refusal.send(w)
 		return operation, errors.New(refusal.Reply.Type)
 	}
-	reply := h.translate(err)
+	reply := refusals.Translate(err, h.opts.Explain)
 	if reply.Send(w); reply.Code < http.StatusInternalServerError {
 		return operation, errors.New(reply.Type)
 	}

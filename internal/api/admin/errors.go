@@ -1,18 +1,14 @@
 package admin
 
 import (
-	"errors"
 	"net/http"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
 // Clients go by these types, so they never change.
-var refusals = map[catalog.Refusal]wire.Error{
+var refusals = wire.Refusals{
 	catalog.ErrInvalid:      {Code: http.StatusBadRequest, Type: "IllegalArgumentException"},
 	catalog.ErrReadOnly:     {Code: http.StatusBadRequest, Type: "ReadOnlyRefException"},
 	catalog.ErrNoCatalog:    {Code: http.StatusNotFound, Type: "NoSuchWarehouseException"},
@@ -56,20 +52,6 @@ var refusals = map[catalog.Refusal]wire.Error{
 	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "CatalogDisabledException"},
 }
 
-// translate keeps the promise that a 4xx means nothing was applied.
-func (h *Handler) translate(err error) *wire.Error {
-	var reply *wire.Error
-	var refusal *catalog.Error
-	switch {
-	case errors.Is(err, catalog.ErrUnknownOutcome): // Whatever else it wraps.
-	case errors.As(err, &reply):
-		return reply
-	case errors.As(err, &refusal) && refusals[refusal.Kind].Code != 0:
-		return wire.Errorf(refusals[refusal.Kind].Code, refusals[refusal.Kind].Type, "%s", refusal.Message)
-	}
-	return wire.Failure(err, h.opts.Explain)
-}
-
 // notApplied refuses a merge, and still says all that it found.
 type notApplied struct {
 	Reply  *wire.Error `json:"error"`
@@ -79,7 +61,5 @@ type notApplied struct {
 func (n *notApplied) Error() string { return n.Reply.Message }
 
 func (n *notApplied) send(w http.ResponseWriter) {
-	body, _ := json.Marshal(n, jsontext.AllowInvalidUTF8(true)) // Text and numbers cannot fail.
-	wire.StartBody(w, n.Reply.Code, len(body))
-	_, _ = w.Write(body)
+	_ = wire.SendStatus(w, n.Reply.Code, n) // Text and numbers cannot fail.
 }

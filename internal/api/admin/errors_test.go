@@ -33,7 +33,7 @@ func TestEveryRefusalHasAStatus(t *testing.T) {
 			}
 			declared++
 			kind, _ := strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value)
-			if reply := new(Handler).translate(&catalog.Error{Kind: catalog.Refusal(kind)}); reply.Code/100 != 4 || reply.Type == "" {
+			if reply := refusals.Translate(&catalog.Error{Kind: catalog.Refusal(kind)}, error.Error); reply.Code/100 != 4 || reply.Type == "" {
 				t.Errorf("%s is sent as %d %q", spec.Names[0], reply.Code, reply.Type)
 			}
 		}

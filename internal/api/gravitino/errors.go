@@ -157,5 +157,5 @@ func (e apiError) send(w http.ResponseWriter, media string) {
 	if e.Message = wire.Clip(e.Message); e.resend {
 		w.Header().Set("Retry-After", "1")
 	}
-	_ = send(w, e.status, media, e) // Text and numbers cannot fail.
+	_ = wire.SendAs(w, e.status, media, e) // Text and numbers cannot fail.
 }

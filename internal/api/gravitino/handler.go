@@ -9,9 +9,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 	"github.com/tarncatalog/tarn/internal/version"
@@ -113,17 +110,8 @@ func (h *Handler) run(w http.ResponseWriter, media string, q *request) (err erro
 	if answer["code"] = 0; answer["credentials"] != nil {
 		w.Header().Set("Cache-Control", "no-store")
 	}
-	if err = send(w, http.StatusOK, media, answer); q.method != http.MethodGet {
+	if err = wire.SendAs(w, http.StatusOK, media, answer); q.method != http.MethodGet {
 		return landed(err)
-	}
-	return err
-}
-
-func send(w http.ResponseWriter, status int, media string, value any) error {
-	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		wire.StartBodyAs(w, status, media, len(body))
-		_, _ = w.Write(body)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package gravitino
 import (
 	"context"
 	"errors"
-	"mime"
 	"net/http"
 	"net/url"
 
@@ -26,12 +25,7 @@ func (q *request) readBody() (err error) {
 	if q.body, err = wire.ReadBody(q.Request); err != nil || len(q.body) == 0 {
 		return err
 	}
-	if given := q.Header.Get("Content-Type"); given != "" {
-		if media, _, _ := mime.ParseMediaType(given); media != "application/json" && media != mediaV1 && media != mediaV2 {
-			return wire.Errorf(http.StatusUnsupportedMediaType, "", "Send the body as application/json, not as %.60q", given)
-		}
-	}
-	return nil
+	return wire.CheckMedia(q.Request, mediaV1, mediaV2)
 }
 
 func (q *request) decode(into any) error { return wire.Decode(q.body, into) }

@@ -60,7 +60,7 @@ func parsePrefix(text string) (warehouse, error) {
 	}
 	rev, err := url.PathUnescape(strings.ReplaceAll(escaped, "~", "%"))
 	if err != nil {
-		return warehouse{}, badRequest("Malformed prefix %.300q: use the one that GET /v1/config gives", text)
+		return warehouse{}, wire.BadRequest("Malformed prefix %.300q: use the one that GET /v1/config gives", text)
 	}
 	return parseWarehouse(name + "@" + rev)
 }
@@ -122,7 +122,7 @@ func (a address) warehouse(prefix string) (w warehouse, err error) {
 	named := ""
 	for _, name := range []string{a.catalog, inRoot, inPrefix} {
 		if named != "" && name != "" && catalog.ParseName(name) != catalog.ParseName(named) {
-			return w, badRequest("The URL names two catalogs: %.200q and %.200q", named, name)
+			return w, wire.BadRequest("The URL names two catalogs: %.200q and %.200q", named, name)
 		} else if name != "" {
 			named = name
 		}

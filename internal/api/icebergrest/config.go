@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -66,7 +67,7 @@ func (q *request) configured(a address) (warehouse, error) {
 	}
 	w, err := a.warehouse(a.ref)
 	if err == nil && parameter != "" && asked.name != w.name {
-		err = badRequest("This URI is for catalog %.200q, but the warehouse is %.200q. For another catalog use /nessie/CATALOG/iceberg/REF", w.name, asked.name)
+		err = wire.BadRequest("This URI is for catalog %.200q, but the warehouse is %.200q. For another catalog use /nessie/CATALOG/iceberg/REF", w.name, asked.name)
 	}
 	return w, err
 }

@@ -54,7 +54,7 @@ type member struct {
 func require(members ...member) error {
 	for _, m := range members {
 		if !m.present {
-			return badRequest("Malformed request: %q is missing", m.name)
+			return wire.BadRequest("Malformed request: %q is missing", m.name)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -20,7 +21,7 @@ func load(q *request) error {
 	case "refs":
 		which = catalog.RefSnapshots
 	default:
-		return badRequest("snapshots must be all or refs, not %.30q", value)
+		return wire.BadRequest("snapshots must be all or refs, not %.30q", value)
 	}
 	m, err := q.branch.Load(q.Context(), q.kind, q.path, which)
 	if err != nil {

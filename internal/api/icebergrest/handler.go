@@ -28,7 +28,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request) (operation strin
 	if operation, err = h.dispatch(w, r); err == nil {
 		return operation, nil
 	}
-	reply := h.translate(err)
+	reply := refusals.Translate(err, h.opts.Explain)
 	reply.Send(w)
 	if reply.Code < http.StatusInternalServerError {
 		return operation, errors.New(reply.Type)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strconv"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -20,7 +21,7 @@ func (q *request) page() (catalog.Page, error) {
 	if size := q.query.Get("pageSize"); size != "" {
 		n, err := strconv.ParseInt(size, 10, 64)
 		if err != nil || n < 1 {
-			return page, badRequest("pageSize must be a whole number of at least 1, not %.30q", size)
+			return page, wire.BadRequest("pageSize must be a whole number of at least 1, not %.30q", size)
 		}
 		page.Size = int(min(n, MaxPageSize))
 	}
@@ -33,7 +34,7 @@ func (q *request) page() (catalog.Page, error) {
 	}
 	after, err := base64.RawURLEncoding.DecodeString(token)
 	if err != nil || len(after) < 2 || after[0] != tokenMark {
-		return page, badRequest("Invalid pageToken: send the next-page-token of an earlier reply")
+		return page, wire.BadRequest("Invalid pageToken: send the next-page-token of an earlier reply")
 	}
 	page.After = string(after[1:])
 	return page, nil

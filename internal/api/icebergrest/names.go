@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
@@ -23,7 +24,7 @@ func (id *identifier) path(name string) (catalog.Path, error) {
 		return nil, err
 	}
 	if err := require(member{"namespace", id.Namespace != nil}, member{"name", id.Name != nil}); err != nil {
-		return nil, badRequest("%v from %q", err, name)
+		return nil, wire.BadRequest("%v from %q", err, name)
 	}
 	return catalog.Path(id.Namespace.plain()).Child(string(*id.Name)), nil
 }
@@ -52,7 +53,7 @@ func (q *request) resolvePath(segments []string) (err error) {
 func (q *request) resolveSegment(segment string, kind catalog.Kind, toPath func(string) catalog.Path) (catalog.Path, error) {
 	literal, err := url.PathUnescape(segment)
 	if err != nil {
-		return nil, badRequest("Malformed path: %v", err)
+		return nil, wire.BadRequest("Malformed path: %v", err)
 	}
 	if !strings.Contains(segment, "+") || strings.Contains(segment, "%20") || strings.HasPrefix(q.UserAgent(), "GoIceberg") {
 		return toPath(literal), nil

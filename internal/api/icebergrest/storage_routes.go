@@ -66,12 +66,12 @@ func sign(q *request) (err error) {
 		return err
 	}
 	if body.Provider != "" && !strings.EqualFold(body.Provider, "s3") {
-		return badRequest("Tarn signs only for the provider s3, not %.30q", body.Provider)
+		return wire.BadRequest("Tarn signs only for the provider s3, not %.30q", body.Provider)
 	}
 	query := q.query
 	if carried, ok := body.Properties[stagedParameter]; ok {
 		if query, err = url.ParseQuery(carried); err != nil {
-			return badRequest("Malformed property %q: pass on the one that the table came with", stagedParameter)
+			return wire.BadRequest("Malformed property %q: pass on the one that the table came with", stagedParameter)
 		}
 	}
 	storage, err := q.branch.Delegate(q.Context(), catalog.Table, q.path, query[stagedParameter])

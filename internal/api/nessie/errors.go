@@ -6,9 +6,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
@@ -157,7 +154,5 @@ func (e apiError) send(w http.ResponseWriter, r *http.Request) {
 	if e.resend {
 		w.Header().Set("Retry-After", "1")
 	}
-	body, _ := json.Marshal(e, jsontext.AllowInvalidUTF8(true)) // Text and numbers cannot fail.
-	wire.StartBody(w, e.Status, len(body))
-	_, _ = w.Write(body)
+	_ = wire.SendStatus(w, e.Status, e) // Text and numbers cannot fail.
 }

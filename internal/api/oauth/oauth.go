@@ -13,9 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/auth/signin"
 )
@@ -169,7 +166,5 @@ func Send(w http.ResponseWriter, token signin.Token, err error, explain wire.Exp
 	case http.StatusMethodNotAllowed:
 		w.Header().Set("Allow", http.MethodPost)
 	}
-	body, _ := json.Marshal(reply, jsontext.AllowInvalidUTF8(true)) // Text cannot fail.
-	wire.StartBody(w, reply.status, len(body))
-	_, _ = w.Write(body)
+	_ = wire.SendStatus(w, reply.status, reply) // Text cannot fail.
 }

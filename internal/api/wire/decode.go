@@ -3,7 +3,10 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"mime"
+	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -47,4 +50,13 @@ func describe(t reflect.Type) string {
 	default:
 		return "a whole number"
 	}
+}
+
+// CheckMedia refuses a body that says that it is neither JSON nor of one of the API's own types.
+func CheckMedia(r *http.Request, own ...string) error {
+	given := r.Header.Get("Content-Type")
+	if media, _, _ := mime.ParseMediaType(given); given != "" && media != "application/json" && !slices.Contains(own, media) {
+		return Errorf(http.StatusUnsupportedMediaType, "", "Send the body as application/json, not as %.60q", given)
+	}
+	return nil
 }

@@ -46,6 +46,23 @@ func WrongMethod(w http.ResponseWriter, r *http.Request, allowed ...string) *Err
 // Explainer says as much of a failure's cause as a client may know.
 type Explainer func(error) string
 
+// Refusals gives the status and the type with which an API answers each kind of refusal.
+type Refusals map[catalog.Refusal]Error
+
+// Translate keeps the promise that a 4xx means nothing was applied.
+func (table Refusals) Translate(err error, explain Explainer) *Error {
+	var reply *Error
+	var refusal *catalog.Error
+	switch {
+	case errors.Is(err, catalog.ErrUnknownOutcome): // Whatever else it wraps.
+	case errors.As(err, &reply):
+		return reply
+	case errors.As(err, &refusal) && table[refusal.Kind].Code != 0:
+		return Errorf(table[refusal.Kind].Code, table[refusal.Kind].Type, "%s", refusal.Message)
+	}
+	return Failure(err, explain)
+}
+
 // Failure answers for an error that is not the client's fault, and so never with a 4xx.
 // Only overload gets a Retry-After, on which Java resends even a commit by itself.
 func Failure(err error, explain Explainer) *Error {

@@ -18,11 +18,6 @@ func StartBody(w http.ResponseWriter, status, length int) {
 	startBody(w, status, contentType, length)
 }
 
-// StartBodyAs is StartBody for an API that has its own media types.
-func StartBodyAs(w http.ResponseWriter, status int, media string, length int) {
-	startBody(w, status, []string{media}, length)
-}
-
 func startBody(w http.ResponseWriter, status int, media []string, length int) {
 	header := w.Header()
 	header["Content-Type"] = media
@@ -51,14 +46,26 @@ func SendParts(w http.ResponseWriter, parts ...[]byte) {
 	}
 }
 
-// SendJSON writes nil maps and slices as {} and [], which clients need. It
+// SendJSON answers 200. It writes nil maps and slices as {} and [], which clients need. It
 // ignores a failure to write: the client has gone, and there is nobody to tell.
-func SendJSON(w http.ResponseWriter, value any) error {
+func SendJSON(w http.ResponseWriter, value any) error { return SendStatus(w, http.StatusOK, value) }
+
+// SendStatus is SendJSON with any status.
+func SendStatus(w http.ResponseWriter, status int, value any) error {
+	return send(w, status, contentType, value)
+}
+
+// SendAs is SendStatus for an API that has its own media types.
+func SendAs(w http.ResponseWriter, status int, media string, value any) error {
+	return send(w, status, []string{media}, value)
+}
+
+func send(w http.ResponseWriter, status int, media []string, value any) error {
 	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
-	StartBody(w, http.StatusOK, len(body))
+	startBody(w, status, media, len(body))
 	_, _ = w.Write(body)
 	return nil
 }

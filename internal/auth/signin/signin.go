@@ -7,7 +7,6 @@ package signin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -21,45 +20,6 @@ import (
 
 // MaxTokenBytes is far above what a token with hundreds of groups needs.
 const MaxTokenBytes = 48 << 10
-
-// Reason says why a caller was turned away. Metrics have it as a label.
-type Reason string
-
-// The reasons.
-const (
-	NoToken      Reason = "no_token"
-	BadToken     Reason = "bad_token"
-	ExpiredToken Reason = "expired_token"
-	BadSecret    Reason = "bad_secret"
-	Throttled    Reason = "throttled"
-)
-
-// Reasons lists them all.
-var Reasons = []Reason{NoToken, BadToken, ExpiredToken, BadSecret, Throttled}
-
-// Refusal is a verdict on a credential. Any other error means that none could be reached.
-type Refusal struct {
-	Reason Reason
-	// Message is for the caller and the log, and quotes nothing that was sent.
-	Message string
-	// Principal, for the log alone, is the existing principal whose secret was not matched.
-	Principal string
-	// Wait is how long a throttled caller should.
-	Wait time.Duration
-}
-
-func (r *Refusal) Error() string { return r.Message }
-
-func badToken(format string, args ...any) error {
-	return &Refusal{Reason: BadToken, Message: fmt.Sprintf(format, args...)}
-}
-
-var (
-	errNoToken   = &Refusal{Reason: NoToken, Message: "Sign in: this server needs a bearer token"}
-	errExpired   = &Refusal{Reason: ExpiredToken, Message: "The token has expired"}
-	errAlgorithm = &Refusal{Reason: BadToken, Message: "The token's algorithm is not accepted"}
-	errRevoked   = &Refusal{Reason: BadToken, Message: "The token is not this server's, or its secret has been rotated or revoked"}
-)
 
 // Accounts returns what a name holds as of the request. The identity is nil if nobody can have the name.
 type Accounts func(ctx context.Context, name string, groups []string) (*auth.Identity, []auth.Secret, error)
