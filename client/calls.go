@@ -57,6 +57,14 @@ func (c *Client) writeRoot(ctx context.Context, route string, body members, repl
 	return c.send(ctx, request{method: http.MethodPost, body: body, reply: reply}, "/tarn/v1/"+route, false)
 }
 
+// writeCatalog changes something that the catalog has on every branch.
+func (c *Client) writeCatalog(ctx context.Context, path string, body members) error {
+	if err := body.checkText(); err != nil {
+		return err
+	}
+	return c.tarn(ctx, path, request{method: http.MethodPost, body: c.signed(body)})
+}
+
 // revision is empty for the default branch.
 func (c *Client) revision() string {
 	_, ref, _ := strings.Cut(c.warehouse, "@")

@@ -44,6 +44,9 @@ var (
 	ErrMergeConflict = errors.New("merge conflict")
 	// ErrPurged means that the entry to undrop was purged, and that its hold has ended.
 	ErrPurged = errors.New("purged")
+	// ErrCursorExpired means that the change feed no longer has all that follows a cursor.
+	// Read the catalog afresh, and watch it without one.
+	ErrCursorExpired = errors.New("cursor expired")
 
 	// ErrDisabled means that the catalog or its metalake is disabled. Nothing was applied.
 	ErrDisabled = errors.New("disabled")
@@ -95,6 +98,7 @@ var typedKinds = map[string]error{
 	"StaleHeadException":        ErrStaleHead,
 	"ReadOnlyRefException":      ErrReadOnly,
 	"PurgedException":           ErrPurged,
+	"CursorExpiredException":    ErrCursorExpired,
 	"BelowHorizonException":     ErrBelowHorizon,
 	"MergeConflictException":    ErrMergeConflict,
 	"MetalakeDisabledException": ErrDisabled,

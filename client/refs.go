@@ -96,7 +96,7 @@ type RefEvent struct {
 	Author    string `json:"author"`
 	Principal string `json:"principal"`
 	Message   string `json:"message"`
-	// Action is "create", "reset", "delete", "restore", "configure", "mark", "grant", "rule" or "bulk". More may be added.
+	// Action is "create", "reset", "delete", "restore", "configure", "mark", "grant", "rule", "webhook", "purge", "gc" or "bulk". More may be added.
 	Action          string      `json:"action"`
 	Name            string      `json:"name,omitempty"`
 	Kind            RefKind     `json:"kind,omitempty"`

@@ -28,7 +28,8 @@ type request struct {
 	reply  any // Filled from JSON, unless nil.
 	report any // Filled from the JSON of a refusal, unless nil.
 	header http.Header
-	rounds int // How often to try each node, if more than once.
+	stream func(*http.Response) error // Reads a success in place of reply, unless nil.
+	rounds int                        // How often to try each node, if more than once.
 }
 
 // checker is a reply that can tell whether it decoded to something usable.
@@ -87,7 +88,9 @@ func (c *Client) send(ctx context.Context, r request, target string, idempotency
 	if resp.StatusCode < 200 || resp.StatusCode > 299 {
 		return d.explain(readError(resp, mutation, r.report))
 	}
-	if r.reply == nil {
+	if r.stream != nil {
+		return r.stream(resp)
+	} else if r.reply == nil {
 		return nil
 	}
 	if err := decode(resp.Body, r.reply); err != nil {

@@ -17,7 +17,7 @@ type Rule struct {
 
 // AddRule adds a rule to the catalog.
 func (c *Client) AddRule(ctx context.Context, rule Rule) error {
-	return c.writeRule(ctx, "/add-rule", rule.with(members{"name": rule.Name, "when": rule.When, "refuse": rule.Refuse}))
+	return c.writeCatalog(ctx, "/add-rule", rule.with(members{"name": rule.Name, "when": rule.When, "refuse": rule.Refuse}))
 }
 
 // ListRules returns the catalog's rules, by name.
@@ -27,12 +27,5 @@ func (c *Client) ListRules(ctx context.Context) ([]Rule, error) {
 
 // RemoveRule removes a rule.
 func (c *Client) RemoveRule(ctx context.Context, name string) error {
-	return c.writeRule(ctx, "/remove-rule", members{"name": name})
-}
-
-func (c *Client) writeRule(ctx context.Context, path string, body members) error {
-	if err := body.checkText(); err != nil {
-		return err
-	}
-	return c.tarn(ctx, path, request{method: http.MethodPost, body: c.signed(body)})
+	return c.writeCatalog(ctx, "/remove-rule", members{"name": name})
 }

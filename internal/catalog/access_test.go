@@ -138,6 +138,12 @@ var guardedOperations = []guarded{
 	{"Rules", "", "browse catalog", func(n *node) error { return errOf(n.Rules(n.ctx)) }},
 	{"AddRule", "", "manage catalog", func(n *node) error { return n.AddRule(n.ctx, Rule{Name: "r", When: "false", Refuse: "no"}) }},
 	{"RemoveRule", "", "manage catalog", func(n *node) error { return ignoring(n.RemoveRule(n.ctx, "r"), ErrNoRule) }},
+	{"AddWebhook", "", "manage catalog", func(n *node) error {
+		_, _, err := n.AddWebhook(n.ctx, "w", "http://receiver", "")
+		return ignoring(err, ErrUnsupported)
+	}},
+	{"Webhooks", "", "manage catalog", func(n *node) error { return errOf(n.Webhooks(n.ctx)) }},
+	{"RemoveWebhook", "", "manage catalog", func(n *node) error { return ignoring(n.RemoveWebhook(n.ctx, "w"), ErrNoWebhook) }},
 	{"SetClientSetting", "", "manage catalog", func(n *node) error { return errOf(n.SetClientSetting(n.ctx, "gc", jsontext.Value(`1`))) }},
 	{"SetUncheckedPointers", "", "manage catalog", func(n *node) error { return n.SetUncheckedPointers(n.ctx, true) }},
 	{"SetRetention", "", "manage catalog", func(n *node) error { return n.SetRetention(n.ctx, new(time.Hour), nil) }},
@@ -279,6 +285,7 @@ func TestNoOperationIsOverlooked(t *testing.T) {
 		"for whoever is admitted":         "At Branch Catalog Info Status Refs Ref Pin PinCounted Standing CheckHolds ClientSetting Metalake Label Labels NeedSomeGrant",
 		"filtered, in access_shown_test":  "Metalakes Catalogs Walk Search Matches Labelled Log RefLog Changes Writes Diff DiffByPath Describe",
 		"for an admin, in grants_test":    "Holders Holder CreateHolder DropHolder AssignRoles CreateMetalake Nodes Upgrade FinalizeUpgrade GrantsTo HolderNamed BulkRun MayAddCatalog CreateServicePrincipal RotateSecret RevokeSecret FirstAdmin MakeFirstAdmin KeyUsed",
+		"filtered, in feed_test":          "StartFeed ResumeFeed Events",
 		"in dropped_access_test":          "Dropped Undrop Purge",
 		"touches nothing that is guarded": "Account Caller Begin Close Drain Ping Name Type Warehouse DefaultBranch Revision Once Signed Refusing CheckWritable CheckDefinition MayDelegate NoteWithheld",
 	} {

@@ -47,6 +47,7 @@ const (
 	ErrRule         Refusal = "rule"   // one has refused the write
 	ErrPurged       Refusal = "purged" // and so it cannot be undropped
 	ErrNoJob        Refusal = "no-job"
+	ErrNoWebhook    Refusal = "no-webhook"
 	ErrInUse        Refusal = "in-use"
 	ErrForbidden    Refusal = "forbidden" // for want of a privilege
 	ErrNoPrincipal  Refusal = "no-principal"
@@ -57,6 +58,9 @@ const (
 
 	ErrMetalakeDisabled Refusal = "metalake-disabled"
 	ErrCatalogDisabled  Refusal = "catalog-disabled"
+
+	// ErrCursorExpired means that the change feed no longer has all that follows a cursor.
+	ErrCursorExpired Refusal = "cursor-expired"
 
 	// ErrSnapshotHeld must not make a client delete the snapshot's files.
 	ErrSnapshotHeld Refusal = "snapshot-held"

@@ -211,6 +211,9 @@ func CheckJob(job store.Job) error {
 	if isGC(job) {
 		_, err := decodeGC(job)
 		return err
+	} else if job.IsWebhook() {
+		_, err := decodeWebhook(job)
+		return err
 	}
 	c, err := decodeCleanup(job)
 	if errors.Is(err, errNewerJob) {

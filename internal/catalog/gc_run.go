@@ -18,30 +18,18 @@ const saveInterval = time.Second
 
 // collector runs clean-ups on the leader, one at a time.
 type collector struct {
-	svc  *Service
-	wake chan struct{}
+	svc *Service
+	bell
 	// beforeSweep, in tests, runs when a table's files have been marked, and before each batch is approved.
 	beforeSweep func()
 }
 
-func (k *collector) nudge() {
-	select {
-	case k.wake <- struct{}{}:
-	default:
-	}
-}
-
 // lead is the leader's duty, which it does until ctx ends. The janitor's rounds nudge it for other nodes' jobs.
 func (k *collector) lead(ctx context.Context, lease store.LeaseID) {
-	for warned := (time.Time{}); ; {
-		select {
-		case <-k.wake:
-			if err := k.runPending(ctx, lease); err != nil && time.Since(warned) > choreInterval {
-				k.svc.janitor.report(ctx, "could not go on with a clean-up", err)
-				warned = time.Now()
-			}
-		case <-ctx.Done():
-			return
+	for warned := (time.Time{}); k.wait(ctx); {
+		if err := k.runPending(ctx, lease); err != nil && time.Since(warned) > choreInterval {
+			k.svc.janitor.report(ctx, "could not go on with a clean-up", err)
+			warned = time.Now()
 		}
 	}
 }

@@ -63,6 +63,14 @@ func (b *Branch) Log(ctx context.Context, limit int) ([]Commit, error) {
 
 func (c Catalog) log(ctx context.Context, from store.Point, limit int) ([]Commit, error) {
 	log, err := c.svc.ledger.Log(ctx, from, limit)
+	if err != nil {
+		return nil, err
+	}
+	return c.commitsOf(ctx, log)
+}
+
+// commitsOf returns commits of branches, as the caller may see them.
+func (c Catalog) commitsOf(ctx context.Context, log []ledger.Commit) ([]Commit, error) {
 	commits := make([]Commit, len(log))
 	for i, h := range log {
 		var details commitDetails
@@ -72,9 +80,6 @@ func (c Catalog) log(ctx context.Context, from store.Point, limit int) ([]Commit
 			}
 		}
 		commits[i] = Commit{h.ID, commitID(h.Parent), h.Merged.ID, h.Author, principalName(details.Principal), h.Time, h.Message, details.Client, details.Principal, h.Point, h.Parent}
-	}
-	if err != nil {
-		return nil, err
 	}
 	return commits, c.withhold(ctx, commits)
 }

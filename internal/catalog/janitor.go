@@ -26,9 +26,12 @@ const (
 // since deleting a file twice is harmless; but only the leader looks for jobs.
 type janitor struct{ svc *Service }
 
+// isOthers reports a job that is not the janitor's to run.
+func isOthers(job store.Job) bool { return job.Subject == store.Hold || isGC(job) || job.IsWebhook() }
+
 // run works on jobs that a request has just committed. What it leaves is the leader's.
 func (j janitor) run(ctx context.Context, jobs []store.Job) {
-	if jobs = slices.DeleteFunc(jobs, isGC); len(jobs) == 0 {
+	if jobs = slices.DeleteFunc(jobs, isOthers); len(jobs) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobWait)
@@ -48,6 +51,9 @@ func (j janitor) lead(ctx context.Context, lease store.LeaseID) {
 	})
 	chores.Go(func() { j.svc.collector.lead(ctx, lease) })
 	chores.Go(func() { j.svc.collector.keepSchedules(ctx) })
+	if j.svc.opts.Webhooks != nil {
+		chores.Go(func() { j.svc.courier.lead(ctx, lease) })
+	}
 	resting := map[store.JobID]time.Time{}
 	every(ctx, jobInterval, func() { resting = j.round(ctx, lease, resting) })
 	j.svc.opts.Ledger.Metrics.PendingJobs.Set(0)
@@ -63,7 +69,10 @@ func (j janitor) round(ctx context.Context, lease store.LeaseID, resting map[sto
 	if slices.ContainsFunc(jobs, isGC) {
 		j.svc.collector.nudge()
 	}
-	jobs = slices.DeleteFunc(jobs, func(job store.Job) bool { return job.Subject == store.Hold || isGC(job) })
+	if slices.ContainsFunc(jobs, store.Job.IsWebhook) {
+		j.svc.courier.nudge()
+	}
+	jobs = slices.DeleteFunc(jobs, isOthers)
 	j.svc.opts.Ledger.Metrics.PendingJobs.Set(float64(len(jobs)))
 	if held, err := j.held(ctx, jobs); held || err != nil {
 		return resting
@@ -115,16 +124,5 @@ func (j janitor) held(ctx context.Context, jobs []store.Job) (bool, error) {
 func (j janitor) report(ctx context.Context, what string, err error, attrs ...any) {
 	if err != nil && ctx.Err() == nil {
 		j.svc.opts.Logger.Warn(what+"; will try again", append(attrs, "error", err)...)
-	}
-}
-
-// every calls f at once, and again after each pause, until ctx ends.
-func every(ctx context.Context, pause time.Duration, f func()) {
-	for ctx.Err() == nil {
-		f()
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
 	}
 }

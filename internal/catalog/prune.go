@@ -54,6 +54,9 @@ func (c Catalog) prune(ctx context.Context, spare []store.Key, progress func(row
 		return 0, err
 	}
 	p.Floors[c.control] = floor.Seq
+	if needed, err := c.webhooksNeed(ctx, p.Floors); needed || err != nil {
+		return 0, err
+	}
 	if err := c.pruneRuns(ctx, r, &p); err != nil {
 		return 0, err
 	}

@@ -59,7 +59,7 @@ type RefEvent struct {
 	Message   string
 	// Action is create, reset, delete or restore for a ref, configure for the catalog's settings,
 	// mark for an owner or a label, grant for a grant or a revocation, rule for a rule, bulk for the start of a bulk change,
-	// purge for the purge of dropped entries,
+	// purge for the purge of dropped entries, webhook for a webhook,
 	// gc for a rise of the horizon, and repair for whatever else "tarn repair" did.
 	Action   string
 	Ref      string
@@ -89,15 +89,8 @@ func (c Catalog) RefLog(ctx context.Context, before int64, limit int) ([]RefEven
 	var owners []*RefEvent
 	for i, commit := range log {
 		var e refEvent
-		if err := json.Unmarshal(commit.Details, &e); err != nil {
-			return nil, fmt.Errorf("event %d of the ref-log is damaged: %w", commit.Point.Seq, err)
-		}
-		events[i] = RefEvent{
-			Number: int64(commit.Point.Seq), Time: commit.Time, Author: commit.Author, Principal: principalName(e.Principal), Message: commit.Message,
-			Action: e.Action, Ref: e.Ref, Kind: e.Kind, New: e.New, Cleanup: e.Cleanup,
-		}
-		if !c.maySeeEvent(e) {
-			events[i].Author, events[i].Principal, events[i].Message = withheld, withheld, withheld
+		if e, events[i], err = c.refEventOf(commit); err != nil {
+			return nil, err
 		}
 		if e.Old != nil {
 			olds, owners = append(olds, e.Old), append(owners, &events[i])
@@ -108,4 +101,19 @@ func (c Catalog) RefLog(ctx context.Context, before int64, limit int) ([]RefEven
 		owners[i].Old = commitID(head)
 	}
 	return events, err
+}
+
+// refEventOf returns what a commit of the control line records, and what the caller may see of that, without Old.
+func (c Catalog) refEventOf(commit ledger.Commit) (e refEvent, shown RefEvent, _ error) {
+	if err := json.Unmarshal(commit.Details, &e); err != nil {
+		return e, shown, fmt.Errorf("event %d of the ref-log is damaged: %w", commit.Point.Seq, err)
+	}
+	shown = RefEvent{
+		Number: int64(commit.Point.Seq), Time: commit.Time, Author: commit.Author, Principal: principalName(e.Principal), Message: commit.Message,
+		Action: e.Action, Ref: e.Ref, Kind: e.Kind, New: e.New, Cleanup: e.Cleanup,
+	}
+	if !c.maySeeEvent(e) {
+		shown.Author, shown.Principal, shown.Message = withheld, withheld, withheld
+	}
+	return e, shown, nil
 }

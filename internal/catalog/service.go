@@ -40,6 +40,8 @@ type Options struct {
 	Auth bool
 	// CacheBytes bounds the caches of entries and of metadata files together. The default is 512 MiB.
 	CacheBytes uint64
+	// Webhooks sends events to webhooks. Without it, none can be added, and none is sent anything.
+	Webhooks WebhookSender
 	// Node is what this node tells the others about itself.
 	Node   cluster.Identity
 	Ledger ledger.Options
@@ -61,6 +63,7 @@ type Service struct {
 	delegate  *delegate.Delegate // nil without S3
 	janitor   janitor
 	collector *collector
+	courier   *courier
 	member    *cluster.Member
 
 	warnedOfHold atomic.Int64 // when, in Unix seconds
@@ -121,7 +124,7 @@ func open(ctx context.Context, s store.Store, opts Options) (*Service, error) {
 		svc.delegate = delegate.New(opts.S3)
 	}
 	svc.janitor, svc.batchTime = janitor{svc}, bulkBatchTime
-	svc.collector = &collector{svc: svc, wake: make(chan struct{}, 1)}
+	svc.collector, svc.courier = &collector{svc: svc, bell: newBell()}, &courier{svc, newBell()}
 	opts.Node.MaxStalenessMS = (opts.Ledger.MaxStaleness + time.Millisecond - 1).Milliseconds()
 	svc.member = cluster.NewMember(s, svc.ledger, opts.Node, opts.Ledger.Metrics, opts.Logger)
 	_, err := svc.area(opts.Warehouse)

@@ -54,11 +54,16 @@ func (p *printer) line(format string, args ...any) {
 	p.out.WriteString(printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
-func (p *printer) json(value any) error {
+func (p *printer) json(value any) error { return p.indentedJSON(value, "  ") }
+
+// jsonLine prints one item of a stream.
+func (p *printer) jsonLine(value any) error { return p.indentedJSON(value, "") }
+
+func (p *printer) indentedJSON(value any, indent string) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}

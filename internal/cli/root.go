@@ -89,6 +89,8 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newLogCommand(g),
 		newDiffCommand(g),
 		newRefLogCommand(g),
+		newWatchCommand(g),
+		newWebhookCommand(g),
 		newMergeCommand(g),
 		newCherryPickCommand(g),
 		newRevertCommand(g),

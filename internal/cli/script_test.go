@@ -20,6 +20,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/tarncatalog/tarn/client"
 	"github.com/tarncatalog/tarn/internal/cli"
 	"github.com/tarncatalog/tarn/internal/server"
 	"github.com/tarncatalog/tarn/internal/server/servertest"
@@ -50,7 +51,7 @@ func TestScripts(t *testing.T) {
 			}
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"capture": capture, "status": status, "cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "secure": secure, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"capture": capture, "cursor": cursor, "hooked": hooked, "status": status, "cutrun": cutRun, "namespaces": namespaces, "exits": exits, "follow": follow, "lastword": lastWord, "lose": lose, "manual": manual, "post": post, "proxy": proxy, "secure": secure, "serve": serve},
 	})
 }
 
@@ -180,4 +181,25 @@ func secure(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("WAREHOUSE", secured.Warehouse)
 	ts.Setenv("ADMIN", "admin:"+servertest.AdminSecret)
 	ts.Setenv("TARN_CREDENTIAL", ts.Getenv("ADMIN"))
+}
+
+// hooked swaps the script's server for a new one, which may send webhooks to $RECEIVER.
+func hooked(ts *testscript.TestScript, _ bool, _ []string) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	ts.Defer(receiver.Close)
+	srv := servertest.Start(ts.Value(testKey{}).(testing.TB), func(s *server.Settings) { s.WebhookHosts = []string{receiver.Listener.Addr().String()} })
+	ts.Setenv("DATA", srv.Data)
+	ts.Setenv("TARN_SERVER", srv.URL)
+	ts.Setenv("RECEIVER", receiver.URL)
+}
+
+// cursor NAME sets a variable to the present end of the change feed.
+func cursor(ts *testscript.TestScript, _ bool, args []string) {
+	c, err := client.New(ts.Getenv("TARN_SERVER"))
+	ts.Check(err)
+	for e, err := range c.Watch(context.Background(), client.WatchOptions{}) {
+		ts.Check(err)
+		ts.Setenv(args[0], e.Cursor)
+		break
+	}
 }

@@ -37,7 +37,7 @@ func arguments(cmd *cobra.Command, args []string) error {
 // refuseEmptyFlags keeps a script's unset variable from turning a write to a branch into
 // one to the default branch, or a guarded change into an unguarded one.
 func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"ref", "into", "from", "to", "expect", "column", "location", "type", "kind", "for", "to-kind", "from-kind"} {
+	for _, name := range []string{"ref", "into", "from", "to", "expect", "column", "location", "type", "kind", "for", "to-kind", "from-kind", "cursor", "branch"} {
 		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
 			return usagef("--%s is empty", name)
 		}

@@ -61,7 +61,7 @@ func (s *Summary) count(r *record) {
 	s.Rows++
 	if r.Commit != nil {
 		s.Commits++
-	} else if r.Job != nil && !r.Job.Done && r.Job.Subject != store.Hold {
+	} else if r.Job != nil && !r.Job.Done && r.Job.Subject != store.Hold && !r.Job.row().IsWebhook() {
 		s.PendingJobs++
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tarncatalog/tarn/internal/api/admin"
 	"github.com/tarncatalog/tarn/internal/api/icebergrest"
 	"github.com/tarncatalog/tarn/internal/api/nessie"
 	"github.com/tarncatalog/tarn/internal/catalog"
@@ -17,9 +20,10 @@ const maxHeldBytes = 256 << 20
 type overload string
 
 const (
-	errTooManyReads  overload = "this node has too many reads in progress"
-	errTooManyWrites overload = "this node has too many writes in progress"
-	errTooManyBytes  overload = "this node holds too many request bodies"
+	errTooManyReads   overload = "this node has too many reads in progress"
+	errTooManyWrites  overload = "this node has too many writes in progress"
+	errTooManyStreams overload = "this node has too many subscribers to the change feed"
+	errTooManyBytes   overload = "this node holds too many request bodies"
 )
 
 func (o overload) Error() string { return string(o) }
@@ -46,14 +50,22 @@ func (q *quota) take(n int64) bool {
 func (q *quota) give(n int64) { q.used.Add(-n) }
 
 // admission bounds the work in progress. Reads have their own quota, so that writes
-// that wait for a lock or for the database cannot starve them. Strangers use none of either.
-type admission struct{ reads, writes, signIns, bytes quota }
+// that wait for a lock or for the database cannot starve them. Strangers use none of either,
+// and nor do streams, which last.
+type admission struct {
+	reads, writes, streams, signIns, bytes quota
+	subscribers                            prometheus.Gauge
+}
 
 // serve runs a request if there is room for it.
 func (a *admission) serve(to api, w http.ResponseWriter, r *http.Request) (operation string, admitted bool, err error) {
 	bodiless := r.Method == http.MethodGet || r.Method == http.MethodHead
 	places, full := &a.writes, errTooManyWrites
-	if bodiless || nessie.Reads(r) || icebergrest.Reads(r) {
+	if admin.Streams(r) {
+		places, full = &a.streams, errTooManyStreams
+		a.subscribers.Inc()
+		defer a.subscribers.Dec()
+	} else if bodiless || nessie.Reads(r) || icebergrest.Reads(r) {
 		places, full = &a.reads, errTooManyReads
 	}
 	if !places.take(1) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
@@ -68,7 +69,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if operation == "" {
 			operation = s.operation(to, r)
 		}
-		s.metrics.Requests.Observe(operation, status, now.Sub(start))
+		s.metrics.Requests.Observe(operation, status, cmp.Or(reply.began, now).Sub(start))
 	}
 	if isOverload(err) {
 		s.metrics.Refused.Inc()
@@ -177,7 +178,8 @@ type recorder struct {
 	ctx       context.Context // the request's
 	status    int
 	principal string
-	source    string // of a sign-in, or of a request that failed to
+	source    string    // of a sign-in, or of a request that failed to
+	began     time.Time // when a stream did
 }
 
 func (r *recorder) WriteHeader(status int) {

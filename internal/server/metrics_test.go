@@ -70,8 +70,14 @@ func TestManualListsEveryMetricAndOperation(t *testing.T) {
 		n.call(403, method, "/iceberg/v1/"+strings.NewReplacer("{", "", "}", "").Replace(path), "", "Origin", "null")
 	}
 	all := n.wantMetrics()
-	if got, want := captures("(?m)^\\| `(tarn_\\w+)` \\| (\\w+)", string(manual)), captures(`# TYPE (tarn_\w+) (\w+)`, all); !slices.Equal(got, want) {
-		t.Errorf("the manual lists %q, want %q", got, want)
+	var got []string
+	for _, row := range regexp.MustCompile("(?m)^\\| (`tarn_[^|]+) \\| (\\w+)").FindAllStringSubmatch(string(manual), -1) {
+		for _, name := range captures("`(\\w+)`", row[1]) {
+			got = append(got, name+" "+row[2])
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, captures(`# TYPE (tarn_\w+) (\w+)`, all)) {
+		t.Errorf("the manual lists %q, want those in:\n%s", got, all)
 	}
 	operations := captures(`_count\{operation="(\w+)"`, all)
 	if len(operations) != len(endpoints)+2 {

@@ -29,6 +29,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/store/postgres"
 	"github.com/tarncatalog/tarn/internal/telemetry"
 	"github.com/tarncatalog/tarn/internal/version"
+	"github.com/tarncatalog/tarn/internal/webhook"
 )
 
 // drainTimeout is how long a stop waits for the requests in flight.
@@ -66,6 +67,7 @@ type Server struct {
 	iceberg, nessie, gravitino, admin api
 
 	stopping           atomic.Bool
+	endStreams         chan struct{}
 	pings              singleflight.Group
 	metrics            *telemetry.Metrics
 	scrape             http.Handler
@@ -107,7 +109,7 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	}
 	srv.Auth = srv.settleAuth(s.Listen)
 	opts.Logger, opts.Ledger, opts.Node, opts.Auth = log, tuning.ledger, srv.identity(), srv.Auth
-	opts.CacheBytes = tuning.cacheBytes
+	opts.CacheBytes, opts.Webhooks = tuning.cacheBytes, webhookSender{webhook.New(tuning.webhookHosts)}
 	if err := srv.openPatiently(ctx, limits.startPatience, database, opts); err != nil {
 		return nil, errors.Join(err, srv.listener.Close(), srv.close())
 	}
@@ -132,8 +134,10 @@ func open(ctx context.Context, s Settings, log *slog.Logger, limits limits) (*Se
 	srv.admission = admission{
 		reads: quota{limit: tuning.maxRequests}, writes: quota{limit: tuning.maxRequests},
 		signIns: quota{limit: 2 * tuning.maxRequests}, bytes: quota{limit: limits.heldBytes},
+		streams: quota{limit: tuning.maxRequests}, subscribers: srv.metrics.Subscribers,
 	}
-	apis := wire.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain}
+	srv.endStreams = make(chan struct{})
+	apis := wire.Options{WriteTimeout: limits.writeTimeout, Explain: srv.explain, Renew: srv.renew, Stopping: srv.endStreams}
 	if access.publicURL != nil {
 		apis.PublicURL = access.publicURL.String()
 	}
@@ -205,6 +209,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	case <-ended:
 	case <-time.After(s.tuning.shutdownDelay):
 	}
+	close(s.endStreams)
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	if web.Shutdown(drain) != nil {

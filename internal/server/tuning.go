@@ -14,6 +14,7 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/telemetry"
+	"github.com/tarncatalog/tarn/internal/webhook"
 )
 
 const (
@@ -42,6 +43,7 @@ type tuning struct {
 	maxRequests   int64
 	cacheBytes    uint64
 	tracesURL     string
+	webhookHosts  webhook.Hosts
 }
 
 // tuning reports every setting that is wrong, not only the first.
@@ -81,6 +83,9 @@ func (s *Settings) tuning() (tuning, error) {
 		if t.tracesURL, err = telemetry.TracesURL(s.OTLPEndpoint); err != nil {
 			c.fail("--otlp-endpoint %w", err)
 		}
+	}
+	if t.webhookHosts, err = webhook.ParseHosts(s.WebhookHosts); err != nil {
+		c.fail("--webhook-host %w", err)
 	}
 	return t, errors.Join(c.faults...)
 }

@@ -138,3 +138,9 @@ type Job struct {
 	Body    []byte // JSON
 	Done    bool
 }
+
+// Webhook starts the subject of a job that sends events. It lasts as long as its webhook, and deletes no file.
+const Webhook = "webhook:"
+
+// IsWebhook reports that the job's subject starts with Webhook.
+func (j Job) IsWebhook() bool { return strings.HasPrefix(j.Subject, Webhook) }

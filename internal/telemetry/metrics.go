@@ -34,6 +34,9 @@ type Metrics struct {
 	Leader      prometheus.Gauge
 	PendingJobs prometheus.Gauge
 	GC          GC
+
+	WebhookDeliveries, WebhookFailures prometheus.Counter
+	FailingWebhooks, Subscribers       prometheus.Gauge
 }
 
 // Cache counts one cache's look-ups.
@@ -98,6 +101,11 @@ func NewMetrics() *Metrics {
 		Leader:        gauge("tarn_leader", "1 on the node that runs background jobs."),
 		PendingJobs:   gauge("tarn_pending_jobs", "Unfinished deletions of files. Only the leader reports them."),
 		GC:            newGC(add),
+
+		WebhookDeliveries: counter("tarn_webhook_deliveries_total", "Events that a webhook's receiver accepted."),
+		WebhookFailures:   counter("tarn_webhook_failures_total", "Attempts to send a webhook an event that failed."),
+		FailingWebhooks:   gauge("tarn_webhooks_failing", "Webhooks that are waiting to try again. Only the leader reports them."),
+		Subscribers:       gauge("tarn_feed_subscribers", "Open streams of the change feed."),
 	}
 }
 

@@ -132,6 +132,11 @@ var routes = []route{
 	{"list_rules", "GET", "catalogs/{catalog}/rules", listRules},
 	{"add_rule", "POST", "catalogs/{catalog}/add-rule", addRule},
 	{"remove_rule", "POST", "catalogs/{catalog}/remove-rule", removeRule},
+
+	{watchOperation, "GET", "catalogs/{catalog}/events", watch},
+	{"list_webhooks", "GET", "catalogs/{catalog}/webhooks", listWebhooks},
+	{"add_webhook", "POST", "catalogs/{catalog}/add-webhook", addWebhook},
+	{"remove_webhook", "POST", "catalogs/{catalog}/remove-webhook", removeWebhook},
 }
 
 // Routes lists each route as its method, a space and its pattern.

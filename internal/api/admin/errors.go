@@ -48,6 +48,8 @@ var refusals = wire.Refusals{
 	catalog.ErrForbidden:    {Code: http.StatusForbidden, Type: "ForbiddenException"},
 	catalog.ErrRule:         {Code: http.StatusForbidden, Type: "RuleViolationException"},
 
+	catalog.ErrNoWebhook:        {Code: http.StatusNotFound, Type: "NoSuchWebhookException"},
+	catalog.ErrCursorExpired:    {Code: http.StatusGone, Type: "CursorExpiredException"},
 	catalog.ErrMetalakeDisabled: {Code: http.StatusForbidden, Type: "MetalakeDisabledException"},
 	catalog.ErrCatalogDisabled:  {Code: http.StatusForbidden, Type: "CatalogDisabledException"},
 }

@@ -23,6 +23,15 @@ type commit struct {
 	Pruned      bool      `json:"pruned,omitzero"`
 }
 
+func commitOf(c catalog.Commit, changed []catalog.Difference) commit {
+	parents := []string{c.Parent}
+	if c.Merged != "" {
+		parents = append(parents, c.Merged)
+	}
+	listed := changesOf(changed[:min(len(changed), maxLoggedChanges)])
+	return commit{c.ID, parents, c.Author, c.Principal, c.Time.UTC(), c.Message, len(changed), listed, false}
+}
+
 func commitLog(q *request) error {
 	var cursor struct{ Commit string }
 	size, err := q.page(&cursor)
@@ -48,12 +57,9 @@ func commitLog(q *request) error {
 		if err != nil && !pruned {
 			return err
 		}
-		parents := []string{c.Parent}
-		if c.Merged != "" {
-			parents = append(parents, c.Merged)
-		}
-		listed := changesOf(changed[:min(len(changed), maxLoggedChanges)])
-		reply.Commits = append(reply.Commits, commit{c.ID, parents, c.Author, c.Principal, c.Time.UTC(), c.Message, len(changed), listed, pruned})
+		shown := commitOf(c, changed)
+		shown.Pruned = pruned
+		reply.Commits = append(reply.Commits, shown)
 		cursor.Commit = c.Parent
 	}
 	if cursor.Commit != catalog.EmptyCommit {

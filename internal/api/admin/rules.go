@@ -1,6 +1,10 @@
 package admin
 
-import "github.com/tarncatalog/tarn/internal/catalog"
+import (
+	"context"
+
+	"github.com/tarncatalog/tarn/internal/catalog"
+)
 
 type rule struct {
 	Name   string `json:"name"`
@@ -36,7 +40,10 @@ func addRule(q *request) error {
 	}))
 }
 
-func removeRule(q *request) error {
+func removeRule(q *request) error { return q.removeNamed(catalog.Catalog.RemoveRule) }
+
+// removeNamed serves the removal of something that a catalog has under a name.
+func (q *request) removeNamed(remove func(catalog.Catalog, context.Context, string) error) error {
 	var body struct {
 		Name   string `json:"name"`
 		Author string `json:"author"`
@@ -47,5 +54,5 @@ func removeRule(q *request) error {
 		return missing("name")
 	}
 	q.sign(body.Author, "")
-	return q.done(q.catalog.RemoveRule(q.Context(), body.Name))
+	return q.done(remove(q.catalog, q.Context(), body.Name))
 }

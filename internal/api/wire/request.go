@@ -23,13 +23,17 @@ const (
 	MaxBodyDepth = 10_000 // the JSON library's; what is to be stored may nest far less
 )
 
-// Options configures an API's handler. All but PublicURL are required.
+// Options configures an API's handler. The first two are required.
 type Options struct {
 	// WriteTimeout bounds a write, and so its waits for locks, from when its body has arrived.
 	WriteTimeout time.Duration
 	Explain      Explainer
 	// PublicURL is where a proxy serves Tarn, without a slash at its end.
 	PublicURL string
+	// Renew returns the context that a request would get if it arrived now, or why it would be refused. It is for streams.
+	Renew func(*http.Request) (context.Context, error)
+	// Stopping is closed when streams must end, so that the node can.
+	Stopping <-chan struct{}
 }
 
 // BaseURL returns the start of every URL that is advertised to a request's client. It has no slash at its end.
