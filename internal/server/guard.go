@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/tarncatalog/tarn/internal/web"
 )
 
 // guard keeps web pages away from a server that has no sign-in. A page can send
@@ -23,7 +25,7 @@ func (g guard) check(r *http.Request) error {
 	if g.loopback && !g.isLocal(r.Host) {
 		return fmt.Errorf("refused Host %.100q: on loopback, Tarn answers only to localhost, loopback addresses and the host in --public-url", r.Host)
 	}
-	if site := r.Header["Sec-Fetch-Site"]; len(site) > 0 && site[0] != "same-origin" && site[0] != "none" {
+	if site := r.Header["Sec-Fetch-Site"]; len(site) > 0 && site[0] != "same-origin" && site[0] != "none" && !web.IsVisit(r) {
 		return errCrossSite
 	}
 	if origins := r.Header["Origin"]; len(origins) > 0 {

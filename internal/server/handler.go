@@ -21,6 +21,7 @@ import (
 	"github.com/tarncatalog/tarn/internal/api/oauth"
 	"github.com/tarncatalog/tarn/internal/api/wire"
 	"github.com/tarncatalog/tarn/internal/auth/signin"
+	"github.com/tarncatalog/tarn/internal/web"
 )
 
 const requestIDHeader = "X-Request-Id"
@@ -51,6 +52,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		to = s.nessie
 	case gravitino.Owns(r):
 		to = s.gravitino
+	case web.Owns(r):
+		to = web.Handler{}
 	}
 	var span trace.Span
 	if s.traces != nil && !probe {
@@ -126,6 +129,8 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 	}
 	if isProbe(r) {
 		return "", s.answerProbe(w, r)
+	} else if web.Owns(r) {
+		return to.Serve(w, r)
 	}
 	if s.isTokenRequest(to, r) {
 		return "", s.answerToken(w, r)
