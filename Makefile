@@ -46,7 +46,7 @@ endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
-	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino soak fuzz bench peers pin golden postgres minio oidc tools clean \
+	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino test-dist test-engines dist soak fuzz bench peers pin golden postgres minio oidc tools clean \
 	need-go need-cc need-python need-java need-curl need-node
 
 help: ## List the targets
@@ -55,13 +55,16 @@ help: ## List the targets
 build: need-go ## Build bin/tarn, without cgo
 	CGO_ENABLED=0 go build -o bin/tarn ./cmd/tarn
 
+dist: need-go ## Build archives, Debian packages and checksums in dist/ (VERSION=v1.2.3, PLATFORMS=linux/arm64)
+	sh packaging/dist.sh dist $(PLATFORMS)
+
 test: need-go need-cc need-python need-java need-curl need-node \
 	lint verify test-go test-cluster test-upgrade test-differential test-clients test-kit test-kit-cluster test-nessie \
 	test-gravitino test-icebergo
-test: ## Install the tools, then run lint, verify and every test- target below
+test: ## Install the tools, then run lint, verify and the test- targets below, up to test-gravitino
 
-test-full: ## Run all of that with the long rounds, and on each of PostgreSQL 15 to 18
-	TARN_TEST_POSTGRES=all $(MAKE) test
+test-full: ## Run all of that with the long rounds, on each of PostgreSQL 15 to 18, and test-dist
+	TARN_TEST_POSTGRES=all $(MAKE) test test-dist
 
 lint: lint-go lint-python ## Run both linters
 
@@ -113,6 +116,13 @@ test-nessie: build $(NESSIE) ## Run Nessie's clients, Spark extensions and own t
 test-gravitino: build $(PYGRAV)/.done ## Run Gravitino's Python client and its file system (ARGS go to pytest)
 	$(PYGRAV)/bin/python -m pytest test/gravitino $(ARGS)
 
+test-dist: need-go postgres $(VENV)/.done ## Install Tarn outside the checkout in each way, and use it (ARGS go to pytest)
+	$(PY) -m pytest test/dist $(ARGS)
+
+test-engines: build $(VENV)/.done .tools/jars/engines/.done ## Run Trino and Flink, which CI does not (ARGS go to pytest)
+	@sh test/engines/install.sh .tools
+	$(PY) -m pytest test/engines $(ARGS)
+
 soak: need-go postgres ## Check a million random operations, under faults, for linearizability
 	go test -count=1 -timeout 0 -v ./test/chaos -run Linearizable -args -operations=1000000
 
@@ -149,8 +159,8 @@ oidc: .tools/oidc/.done ## Only install an OIDC issuer for the tests
 
 tools: postgres minio oidc $(GOLANGCI) $(VENV)/.done .tools/jars/clients/.done $(KIT_JARS) $(NESSIE) $(PYGRAV)/.done ## Only install the tools
 
-clean: ## Remove bin/ and .tools/
-	rm -rf bin .tools
+clean: ## Remove bin/, dist/ and .tools/
+	rm -rf bin dist .tools
 
 $(GOLANGCI): | need-go
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -66,7 +66,7 @@ def pyiceberg(catalog):
 def spark(url, gate, tmp_path_factory):
     """Spark as the manual sets it up, plus the catalog `gated`: the same one, through the gate."""
     scratch = tmp_path_factory.mktemp("spark")
-    settings = dict(line.split() for line in snippet("Spark", "properties", url).splitlines())
+    settings = dict(line.split() for line in snippet("spark", "properties", url).splitlines())
 
     _, artifact, version = settings.pop("spark.jars.packages").split(":")
     tested = jars("clients")

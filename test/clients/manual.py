@@ -15,7 +15,7 @@ def blocks(page: str, heading: str, url: str) -> list[tuple[str, str]]:
     return [(block[1], block[2].replace(DOCUMENTED_URL, url)) for block in found]
 
 
-def snippet(heading: str, language: str, url: str) -> str:
-    """Returns the one code block in that language in a section of docs/clients.md, pointed at url."""
-    (code,) = (code for found, code in blocks("clients.md", heading, url) if found == language)
+def snippet(engine: str, language: str, url: str) -> str:
+    """Returns the one code block in that language with which an engine's page connects, pointed at url."""
+    (code,) = (code for found, code in blocks(f"engines/{engine}.md", "Connecting", url) if found == language)
     return code

@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -45,13 +45,12 @@ def run_tarn(url: str, *arguments: str, credential: str = "") -> str:
     return done.stdout
 
 
-@contextmanager
 def serve(
     directory: Path,
     allow_locations: Sequence[str] = (),
     flags: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
-) -> Iterator[str]:
+) -> AbstractContextManager[str]:
     """Yields the URL of a new server whose data and log are in directory.
 
     The binary is bin/tarn, or the one that TEST_TARN_BINARY names.
@@ -59,12 +58,20 @@ def serve(
     command = [_binary(), "serve", "--listen", "127.0.0.1:0", "--data", str(directory / "data"), *flags]
     for prefix in allow_locations:
         command += ["--allow-location", prefix]
+    return launch(command, directory, env)
+
+
+@contextmanager
+def launch(
+    command: Sequence[str], directory: Path, env: Mapping[str, str] | None = None, cwd: Path | None = None
+) -> Iterator[str]:
+    """Yields the URL of the server that command starts. Its log is in directory."""
     log = directory / "tarn.log"
     env = {**_env(), **(env or {})}
 
     with (
         log.open("wb") as stderr,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=env, text=True) as process,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=env, cwd=cwd, text=True) as process,
         ThreadPoolExecutor(1) as reader,
     ):
         assert process.stdout is not None

@@ -1,4 +1,4 @@
-"""Follows docs/clients.md from top to bottom. The spark fixture takes its settings from there too."""
+"""Follows the pages in docs/engines/, in order. The spark fixture takes its settings from there too."""
 
 from importlib.metadata import version
 
@@ -9,14 +9,14 @@ from clients.server import ROOT
 
 
 def test_the_snippets_work(url, spark, connect_duckdb, catalog):
-    exec(snippet("PyIceberg", "python", url), {})
+    exec(snippet("pyiceberg", "python", url), {})
 
-    *writes, query = snippet("Spark", "sql", url).strip().splitlines()
+    *writes, query = snippet("spark", "sql", url).strip().splitlines()
     for statement in writes:
         spark.sql(statement)
     assert spark.sql(query) == [(1, "tea"), (2, "milk")]
 
-    rows = connect_duckdb().sql(snippet("DuckDB", "sql", url))
+    rows = connect_duckdb().sql(snippet("duckdb", "sql", url))
     assert rows == [(1, "tea"), (2, "milk"), (3, "bread")]
     assert catalog.load_table("shop.orders").scan().count() == 3
 
