@@ -46,7 +46,8 @@ endef
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
-	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino test-dist test-engines dist soak fuzz bench peers pin golden postgres minio oidc tools clean \
+	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino test-browser test-dist test-engines \
+	dist soak fuzz bench peers pin golden docs postgres minio oidc tools clean \
 	need-go need-cc need-python need-java need-curl need-node
 
 help: ## List the targets
@@ -148,6 +149,9 @@ pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)
 
 golden: need-go postgres ## Add new stored columns, functions and fields to test/stored/golden.txt
 	go test -count=1 ./test/stored -run Golden -args -add
+
+docs: need-go ## Rewrite docs/commands.md and docs/settings.md from the commands' help
+	go test -count=1 ./test/manual -run Reference -args -update
 
 postgres: ## Only install PostgreSQL and PgBouncer for the tests
 	@sh test/pgtest/install.sh .tools

@@ -53,7 +53,7 @@ func Fill(flags *pflag.FlagSet, environ []string) (warnings []string, err error)
 		flag := flags.Lookup(flagName(name))
 		if flag == nil {
 			if near := closest(append(names(flags), configFlag), flagName(name)); near != "" {
-				warnings = append(warnings, fmt.Sprintf("%s is not a setting; did you mean %s?", variable, variableName(near)))
+				warnings = append(warnings, fmt.Sprintf("%s is not a setting; did you mean %s?", variable, Variable(near)))
 			}
 			continue
 		}
@@ -100,7 +100,8 @@ func flagName(key string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "_", "-")
 }
 
-func variableName(flag string) string {
+// Variable names the variable that sets a flag.
+func Variable(flag string) string {
 	return envPrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
