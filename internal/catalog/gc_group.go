@@ -110,12 +110,7 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 	case m.uuid == "":
 		return SkipUnreadable, "a commit that is retained has an unchecked pointer in its place"
 	case !m.onBranch:
-		for _, body := range m.tagged {
-			m.judge(body)
-		}
-		if !m.last.allowed {
-			m.judge(m.last.pointer)
-		}
+		m.judgeOffBranches()
 	}
 	for _, f := range m.unsure {
 		doc, err := s.open(ctx, Table, f)

@@ -30,7 +30,7 @@ type member struct {
 	roots map[file]bool
 	// ends holds its newest version on each line, so a purge that was undone is not among them.
 	ends map[store.LineID]lastVersion
-	// last is the newest of those, or that of its purge. With those that tags have, it speaks where no branch does.
+	// last is the newest of those, or a purge that stands.
 	last            lastVersion
 	first, lastLive position // of all its versions, and of those that are not records
 	tagged          []*pointer
@@ -38,7 +38,7 @@ type member struct {
 	created             bool // by Tarn, so nobody else knows of its files; of a fileset, managed
 	onRef, onBranch     bool // as a live entry, at a head
 	onDefault, disabled bool // disabled on some branch
-	unpurged, purged    bool // in any record, and at the end of any line
+	unpurged, purged    bool // in any record, and as its last word
 	unpurgedOnRef       bool
 	migrating           bool // on the default branch if that has it, and otherwise on any ref
 	// unsure holds the versions that speak for it, and whose entries do not say whether they allow gc.
@@ -50,7 +50,9 @@ type lastVersion struct {
 	*pointer
 	position
 	path            Path
-	purged, allowed bool // as its record says, if it is in one
+	dropped         bool // it is in a record
+	purged, allowed bool // as that says
+	stands          bool // it is purged, and no reset or deletion of its branch has taken that back
 }
 
 type position struct {
@@ -63,8 +65,8 @@ func (p position) follows(other position) bool {
 }
 
 func (v lastVersion) after(other lastVersion) bool {
-	if v.purged != other.purged {
-		return v.purged
+	if v.stands != other.stands {
+		return v.stands
 	}
 	return v.follows(other.position)
 }
@@ -121,10 +123,12 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 		if err != nil {
 			return err
 		}
-		this.purged, this.allowed = purged || r.aged[dropped.DropID], dropped.AllowsGC
+		onBranch := slices.ContainsFunc(refs, func(ref namedRef) bool { return ref.Line != 0 })
+		this.dropped, this.purged, this.allowed = true, purged || r.aged[dropped.DropID], dropped.AllowsGC
+		this.stands = this.purged && onBranch
 		needed = needed && !dropped.Doomed && (!this.purged || heldUntil.After(view.horizon.At))
 		m.unpurged, m.unpurgedOnRef = m.unpurged || !this.purged, m.unpurgedOnRef || !this.purged && len(refs) > 0
-		if body != nil && !this.allowed && slices.ContainsFunc(refs, func(ref namedRef) bool { return ref.Line != 0 }) {
+		if body != nil && !this.allowed && onBranch {
 			m.judge(body) // A branch that still has the table may be from before it forbade gc.
 		}
 		refs = nil
@@ -154,13 +158,27 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 
 // conclude follows the count of all its versions.
 func (m *member) conclude() {
+	letGo := false // some line's last word is a drop, after which another catalog may have taken it
 	for _, end := range m.ends {
-		if end.after(m.last) {
+		if letGo = letGo || end.dropped && !end.purged; end.after(m.last) {
 			m.last = end
 		}
 	}
-	if m.purged = m.last.purged; !m.onRef {
+	if m.purged = m.last.stands || m.last.purged && !letGo; !m.onRef {
 		m.paths = []Path{m.last.path}
+	}
+}
+
+// judgeOffBranches lets its tags speak for a table that no branch has, and its purge or else the end of each line.
+// Lines have no order in time, so none of them can overrule another.
+func (m *member) judgeOffBranches() {
+	for _, body := range m.tagged {
+		m.judge(body)
+	}
+	for _, end := range m.ends {
+		if !end.allowed && (end.stands || !m.last.stands) {
+			m.judge(end.pointer)
+		}
 	}
 }
 

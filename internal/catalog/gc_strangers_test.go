@@ -327,3 +327,44 @@ func TestAPurgedTableInsideAFilesetIsReportedAndRemembered(t *testing.T) {
 	a.wantKept(w.files()...)
 	a.wantRecords(1)
 }
+
+// A reset takes back a purge as an undrop does, but leaves it at the end of a line.
+func TestAPurgeThatAResetUndidDoesNotSpeakForATable(t *testing.T) {
+	for reason, after := range map[SkipReason]func(main, dev *node) written{
+		SkipDropped: func(main, dev *node) written { return handOver(main.t, main, dev) },
+		SkipDisabled: func(_, dev *node) written {
+			must(dev.t, dev.set(orders, iceberg.GCEnabled, "false"))
+			return dev.overwrite(orders)
+		},
+	} {
+		t.Run(string(reason), func(t *testing.T) {
+			main, _ := twoNodes(t)
+			dev := main.branch("dev")
+			must(t, dev.create(orders))
+			dev.overwrite(orders)
+			before := dev.head()
+			must(t, firstError(dev.purge(orders), errOf(dev.ResetRef(dev.ctx, "dev", Expected{}, rev(before)))))
+			live := after(main, main.on("dev"))
+			main.deleteRef("dev")
+			for range 2 {
+				r := main.gc(0)
+				main.wantKept(live.files()...)
+				wantSkipped(t, r, reason)
+			}
+		})
+	}
+}
+
+func TestADeletedBranchsPurgeDoesNotOutweighADrop(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	must(t, dev.create(orders))
+	dev.overwrite(orders)
+	must(t, dev.branch("trial").purge(orders))
+	main.deleteRef("trial")
+	live := handOver(t, main, dev)
+	main.deleteRef("dev")
+	r := main.gc(0)
+	main.wantKept(live.files()...)
+	wantSkipped(t, r, SkipDropped)
+}
