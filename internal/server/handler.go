@@ -109,6 +109,8 @@ func (s *Server) operation(to api, r *http.Request) string {
 		return oauth.Operation
 	} else if asksWays(r) {
 		return "get_sign_in"
+	} else if admin.AsksDescription(r) {
+		return admin.DescriptionOperation
 	}
 	return to.Operation(r)
 }
@@ -136,6 +138,9 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 		return "", s.answerToken(w, r)
 	} else if asksWays(r) {
 		return "", wire.SendJSON(w, signin.Ways{Required: s.Auth, Issuers: s.access.issuers})
+	} else if admin.AsksDescription(r) {
+		admin.SendDescription(w)
+		return "", nil
 	}
 	ctx := r.Context()
 	if !s.store.Exclusive() { // First, so that one query serves both sign-in and the request.

@@ -22,7 +22,7 @@ func startWith(t *testing.T, catalogType string) *api {
 
 func (a *api) prefix(warehouse string) string {
 	a.t.Helper()
-	return reply{a.t, 200, a.get("/v1/config?warehouse=" + warehouse).want(200).member("overrides")}.member("prefix")
+	return reply{t: a.t, status: 200, body: a.get("/v1/config?warehouse=" + warehouse).want(200).member("overrides")}.member("prefix")
 }
 
 func TestAssetsAreListedInPages(t *testing.T) {

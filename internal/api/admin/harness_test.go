@@ -34,6 +34,8 @@ type reply struct {
 	t      *testing.T
 	status int
 	body   string
+	// operation is its id in openapi.yaml.
+	operation string
 }
 
 // send takes a path from the server's root, or else from the default catalog's.
@@ -61,7 +63,16 @@ func (a *api) send(method, path, body string, header ...string) reply {
 	if strings.HasPrefix(path, "/tarn/") && (strings.Contains(string(content), `"body"`) || strings.Contains(string(content), `"checksum"`)) {
 		a.t.Errorf("%s shows a stored body: %s", path, content)
 	}
-	return reply{a.t, resp.StatusCode, string(content)}
+	if strings.HasPrefix(path, "/tarn/") {
+		if err := described().check(method, req.URL, body, resp.StatusCode, string(content)); err != nil {
+			a.t.Errorf("%s %s departs from openapi.yaml: %v", method, path, err)
+		}
+	}
+	r := reply{t: a.t, status: resp.StatusCode, body: string(content)}
+	if o, found := described().find(method, req.URL.EscapedPath()); found {
+		r.operation = o.id()
+	}
+	return r
 }
 
 func (a *api) get(path string) reply {
@@ -127,12 +138,12 @@ func (a *api) walk(path, list, member string, between func()) (values []string) 
 	a.t.Helper()
 	for token := ""; ; between() {
 		r := a.get(path + "&pageSize=1&pageToken=" + url.QueryEscape(token)).want(200)
-		items := decode[[]json.RawMessage](reply{a.t, 200, r.member(list)})
+		items := decode[[]json.RawMessage](reply{t: a.t, status: 200, body: r.member(list)})
 		if len(items) > 1 {
 			a.t.Fatalf("a page of 1 holds %s", r.body)
 		}
 		for _, item := range items {
-			values = append(values, reply{a.t, 200, string(item)}.member(member))
+			values = append(values, reply{t: a.t, status: 200, body: string(item)}.member(member))
 		}
 		if token = r.member("next-page-token"); token == "" {
 			return values

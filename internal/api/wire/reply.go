@@ -69,3 +69,9 @@ func send(w http.ResponseWriter, status int, media []string, value any) error {
 	_, _ = w.Write(body)
 	return nil
 }
+
+// SendFile answers 200 with content that is not JSON.
+func SendFile(w http.ResponseWriter, media string, content []byte) {
+	startBody(w, http.StatusOK, []string{media}, len(content))
+	_, _ = w.Write(content)
+}
