@@ -9,19 +9,9 @@ import (
 	"time"
 )
 
-// AssetKind is what an [Asset] is. Each kind needs a catalog of its own [CatalogType].
-type AssetKind string
-
-// The kinds of asset.
-const (
-	AssetFileset AssetKind = "fileset"
-	AssetTopic   AssetKind = "topic"
-	AssetModel   AssetKind = "model"
-)
-
-// Asset is a fileset, a topic or a model. Only Tarn has assets.
+// Asset is a fileset, a topic or a model. Only Tarn has assets, and each kind needs a catalog of its own [CatalogType].
 type Asset struct {
-	Kind AssetKind `json:"kind"`
+	Kind Kind `json:"kind"`
 	// Path is the levels of its namespace, and then its name.
 	Path []string `json:"path"`
 	About
@@ -51,7 +41,7 @@ type AssetDefinition struct {
 }
 
 // CreateAsset makes an asset in a namespace that exists.
-func (c *Client) CreateAsset(ctx context.Context, kind AssetKind, id Identifier, def AssetDefinition) (*Asset, error) {
+func (c *Client) CreateAsset(ctx context.Context, kind Kind, id Identifier, def AssetDefinition) (*Asset, error) {
 	body := def.with(members{"kind": kind})
 	if s := def.Storage; s != nil {
 		body["storage"] = members{"managed": s.Managed, "locations": s.Locations, "default-location": s.DefaultLocation}
@@ -60,7 +50,7 @@ func (c *Client) CreateAsset(ctx context.Context, kind AssetKind, id Identifier,
 }
 
 // ListAssets yields the assets of one kind that are directly in ns, by name. An error ends the sequence.
-func (c *Client) ListAssets(ctx context.Context, kind AssetKind, ns Namespace) iter.Seq2[Identifier, error] {
+func (c *Client) ListAssets(ctx context.Context, kind Kind, ns Namespace) iter.Seq2[Identifier, error] {
 	query := c.entryQuery(ns, url.Values{"kind": {string(kind)}, "pageSize": {"1000"}})
 	return listTarn(ctx, c, "/assets", query, func(p *page) (ids []Identifier) {
 		for _, name := range p.Names {
@@ -71,27 +61,27 @@ func (c *Client) ListAssets(ctx context.Context, kind AssetKind, ns Namespace) i
 }
 
 // LoadAsset returns one asset.
-func (c *Client) LoadAsset(ctx context.Context, kind AssetKind, id Identifier) (*Asset, error) {
+func (c *Client) LoadAsset(ctx context.Context, kind Kind, id Identifier) (*Asset, error) {
 	return one[Asset](func(reply any) error {
 		return c.readEntry(ctx, "asset", id.path(), url.Values{"kind": {string(kind)}}, reply)
 	})
 }
 
 // AlterAsset changes an asset's comment and properties.
-func (c *Client) AlterAsset(ctx context.Context, kind AssetKind, id Identifier, edit Edit) (*Asset, error) {
+func (c *Client) AlterAsset(ctx context.Context, kind Kind, id Identifier, edit Edit) (*Asset, error) {
 	return one[Asset](func(reply any) error {
 		return c.writeEntry(ctx, "alter-asset", id.path(), edit.with(members{"kind": kind}), reply)
 	})
 }
 
 // RenameAsset renames an asset, or moves it to another namespace. Its files stay where they are.
-func (c *Client) RenameAsset(ctx context.Context, kind AssetKind, from, to Identifier) error {
+func (c *Client) RenameAsset(ctx context.Context, kind Kind, from, to Identifier) error {
 	return c.writeEntry(ctx, "rename-asset", from.path(), members{"kind": kind, "to": to.path()}, nil)
 }
 
 // DropAsset drops an asset. The server then deletes a managed fileset's files,
 // unless the catalog is in [CleanupByTarn] or something else has files there.
-func (c *Client) DropAsset(ctx context.Context, kind AssetKind, id Identifier) error {
+func (c *Client) DropAsset(ctx context.Context, kind Kind, id Identifier) error {
 	return c.writeEntry(ctx, "drop-asset", id.path(), members{"kind": kind}, nil)
 }
 

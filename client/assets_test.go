@@ -48,8 +48,8 @@ func TestDropRulesHaveKindsOfError(t *testing.T) {
 func TestAnEditChangesOnlyWhatItNames(t *testing.T) {
 	c, _ := startAcme(t, client.CatalogFileset)
 	ctx := t.Context()
-	made := must(c.CreateAsset(ctx, client.AssetFileset, orders, client.AssetDefinition{About: client.About{Comment: "c", Properties: map[string]string{"a": "1", "b": "2"}}}))(t)
-	equal(t, must(c.LoadAsset(ctx, client.AssetFileset, orders))(t), made)
+	made := must(c.CreateAsset(ctx, client.KindFileset, orders, client.AssetDefinition{About: client.About{Comment: "c", Properties: map[string]string{"a": "1", "b": "2"}}}))(t)
+	equal(t, must(c.LoadAsset(ctx, client.KindFileset, orders))(t), made)
 	equal(t, made.Storage, &client.FilesetStorage{Managed: true, DefaultLocation: client.UnnamedLocation, Locations: map[string]string{client.UnnamedLocation: must(c.LocateFile(ctx, orders, "", ""))(t)}})
 
 	for _, step := range []struct {
@@ -59,25 +59,25 @@ func TestAnEditChangesOnlyWhatItNames(t *testing.T) {
 		{client.Edit{Set: map[string]string{"a": ""}, Remove: []string{"b"}}, client.About{Comment: "c", Properties: map[string]string{"a": ""}}},
 		{client.Edit{Comment: new(""), Remove: []string{"a"}}, client.About{Properties: map[string]string{}}},
 	} {
-		equal(t, must(c.AlterAsset(ctx, client.AssetFileset, orders, step.edit))(t).About, step.want)
+		equal(t, must(c.AlterAsset(ctx, client.KindFileset, orders, step.edit))(t).About, step.want)
 	}
 }
 
 func TestTextThatJSONWouldChangeIsRefused(t *testing.T) {
 	c, _ := startAcme(t, client.CatalogMessaging)
 	ctx, replaced := t.Context(), client.Identifier{Namespace: orders.Namespace, Name: "\uFFFD"}
-	must(c.CreateAsset(ctx, client.AssetTopic, replaced, client.AssetDefinition{}))(t)
-	failsAs(t, c.DropAsset(ctx, client.AssetTopic, client.Identifier{Namespace: orders.Namespace, Name: "\xff"}), client.ErrInvalid)
+	must(c.CreateAsset(ctx, client.KindTopic, replaced, client.AssetDefinition{}))(t)
+	failsAs(t, c.DropAsset(ctx, client.KindTopic, client.Identifier{Namespace: orders.Namespace, Name: "\xff"}), client.ErrInvalid)
 	failsAs(t, c.SetOwner(ctx, nil, client.Owner{Name: "\xff"}), client.ErrInvalid)
 	_, err := c.AlterMetalake(ctx, "acme", client.Edit{Comment: new("\xff")})
 	failsAs(t, err, client.ErrInvalid)
-	equal(t, gather(t, c.ListAssets(ctx, client.AssetTopic, orders.Namespace)), []client.Identifier{replaced})
+	equal(t, gather(t, c.ListAssets(ctx, client.KindTopic, orders.Namespace)), []client.Identifier{replaced})
 }
 
 func TestVersionsAreBranchedAndLabelsAreNot(t *testing.T) {
 	c, server := startAcme(t, client.CatalogModel)
 	ctx, dev := t.Context(), must(client.New(server.URL, client.WithWarehouse("acme.box"), client.WithRef("dev")))(t)
-	must(c.CreateAsset(ctx, client.AssetModel, orders, client.AssetDefinition{}))(t)
+	must(c.CreateAsset(ctx, client.KindModel, orders, client.AssetDefinition{}))(t)
 	must(c.CreateRef(ctx, client.RefBranch, "dev", ""))(t)
 	added := must(dev.AddModelVersion(ctx, orders, client.ModelVersionDefinition{URIs: map[string]string{"eu": "s3://a"}, Aliases: []string{"prod"}}))(t)
 	equal(t, must(c.ListModelVersions(ctx, orders))(t), []client.ModelVersion{})

@@ -10,7 +10,7 @@ import (
 
 // BulkMatch is an entry that a condition has selected.
 type BulkMatch struct {
-	Kind string `json:"kind"`
+	Kind Kind `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path []string `json:"path"`
 	// Managed marks, in a listing, a fileset whose files go when it is dropped.
@@ -37,11 +37,11 @@ type PropertyEdits struct {
 	Set map[string]string `json:"set,omitempty"`
 	// SetExpr has a CEL expression for each key. All see the entry as it was before the edits.
 	SetExpr map[string]string `json:"set-expr,omitempty"`
-	Unset   []string          `json:"unset,omitempty"`
+	Remove  []string          `json:"remove,omitempty"`
 }
 
 func (e PropertyEdits) with(body members) members {
-	body["set"], body["set-expr"], body["unset"] = e.Set, e.SetExpr, e.Unset
+	body["set"], body["set-expr"], body["remove"] = e.Set, e.SetExpr, e.Remove
 	return body
 }
 
@@ -112,13 +112,9 @@ func (c *Client) ExplainBulk(ctx context.Context, b Bulk) (*BulkPlan, error) {
 	return sendBulk[BulkPlan](ctx, c, "/explain-bulk", b)
 }
 
-// StartBulk records a run and returns its id. It changes no entry: [Client.ContinueBulk] does.
-func (c *Client) StartBulk(ctx context.Context, b Bulk) (id string, _ error) {
-	run, err := sendBulk[BulkRun](ctx, c, "/start-bulk", b)
-	if err != nil {
-		return "", err
-	}
-	return run.ID, nil
+// StartBulk records a run, of which it sets only the ID. It changes no entry: [Client.ContinueBulk] does.
+func (c *Client) StartBulk(ctx context.Context, b Bulk) (*BulkRun, error) {
+	return sendBulk[BulkRun](ctx, c, "/start-bulk", b)
 }
 
 // ContinueBulk works on a run for about a second. Call it until the run is Done. It is safe to repeat

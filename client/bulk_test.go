@@ -11,7 +11,7 @@ func TestABulkRunKeepsToItsListing(t *testing.T) {
 	c, _ := startSales(t)
 	ctx := t.Context()
 	bulk := client.Bulk{Where: `kind == "namespace"`, BatchSize: 7, PropertyEdits: client.PropertyEdits{
-		Set: map[string]string{"a": "1"}, SetExpr: map[string]string{"b": "name"}, Unset: []string{"c"},
+		Set: map[string]string{"a": "1"}, SetExpr: map[string]string{"b": "name"}, Remove: []string{"c"},
 	}}
 	equal(t, must(c.ExplainBulk(ctx, bulk))(t), &client.BulkPlan{InSQL: []string{`the kind is one of ["namespace"]`}, Reads: []string{}, BatchSize: 7})
 	listed := bulk
@@ -22,7 +22,7 @@ func TestABulkRunKeepsToItsListing(t *testing.T) {
 	}
 	must(c.CreateNamespace(ctx, client.Namespace{"late"}, nil))(t)
 
-	id := must(c.StartBulk(ctx, listed))(t)
+	id := must(c.StartBulk(ctx, listed))(t).ID
 	run := must(c.LoadBulk(ctx, id))(t)
 	for !run.Done {
 		run = must(c.ContinueBulk(ctx, id))(t)
@@ -34,7 +34,7 @@ func TestABulkRunKeepsToItsListing(t *testing.T) {
 
 	_, err := c.ContinueBulk(ctx, "none")
 	failsAs(t, err, client.ErrNotFound)
-	bulk.Unset = []string{"\xff"}
+	bulk.Remove = []string{"\xff"}
 	_, err = c.StartBulk(ctx, bulk)
 	failsAs(t, err, client.ErrInvalid)
 }

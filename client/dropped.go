@@ -8,22 +8,9 @@ import (
 	"time"
 )
 
-// DroppedKind is a kind of entry that can be undropped.
-type DroppedKind string
-
-// The kinds of [DroppedEntry].
-const (
-	DroppedNamespace DroppedKind = "namespace"
-	DroppedTable     DroppedKind = "table"
-	DroppedView      DroppedKind = "view"
-	DroppedFileset   DroppedKind = "fileset"
-	DroppedTopic     DroppedKind = "topic"
-	DroppedModel     DroppedKind = "model"
-)
-
 // DroppedEntry is an entry that has left a branch.
 type DroppedEntry struct {
-	Kind DroppedKind `json:"kind"`
+	Kind Kind `json:"kind"`
 	// Path is its last name, after the levels of its namespace.
 	Path      []string  `json:"path"`
 	ID        string    `json:"id"`
@@ -37,7 +24,7 @@ type DroppedEntry struct {
 
 // DroppedTarget names a dropped entry.
 type DroppedTarget struct {
-	Kind DroppedKind
+	Kind Kind
 	Path []string
 	// ID, if set, picks among the entries that were dropped under one name.
 	ID string
@@ -54,7 +41,7 @@ type UndropResult struct {
 
 // ListDropped yields the entries of one kind that can be undropped, from anywhere inside ns, or with
 // no ns from the whole catalog. They come in order of id. An error ends the sequence.
-func (c *Client) ListDropped(ctx context.Context, kind DroppedKind, ns Namespace) iter.Seq2[DroppedEntry, error] {
+func (c *Client) ListDropped(ctx context.Context, kind Kind, ns Namespace) iter.Seq2[DroppedEntry, error] {
 	query := c.entryQuery(ns, url.Values{"kind": {string(kind)}, "pageSize": {"1000"}})
 	return listTarn(ctx, c, "/dropped", query, func(p *page) []DroppedEntry { return p.Dropped })
 }

@@ -42,14 +42,13 @@ func ExampleClient_StartBulk() {
 	c, err := client.New(serverURL)
 	check(err)
 
-	id, err := c.StartBulk(ctx, client.Bulk{
+	run, err := c.StartBulk(ctx, client.Bulk{
 		Where:         `kind == "table" && name.startsWith("ord")`,
 		PropertyEdits: client.PropertyEdits{Set: map[string]string{"tier": "gold"}},
 	})
 	check(err)
-	run := &client.BulkRun{}
 	for !run.Done {
-		run, err = c.ContinueBulk(ctx, id)
+		run, err = c.ContinueBulk(ctx, run.ID)
 		check(err)
 	}
 	fmt.Println("changed", run.Changed)
@@ -68,7 +67,7 @@ func ExampleClient_CreateAsset() {
 	_, err = c.CreateNamespace(ctx, churn.Namespace, nil)
 	check(err)
 
-	_, err = c.CreateAsset(ctx, client.AssetModel, churn, client.AssetDefinition{})
+	_, err = c.CreateAsset(ctx, client.KindModel, churn, client.AssetDefinition{})
 	check(err)
 	_, err = c.AddModelVersion(ctx, churn, client.ModelVersionDefinition{
 		URIs: map[string]string{client.UnnamedLocation: "s3://models/churn/0"}, Aliases: []string{"prod"},

@@ -27,8 +27,8 @@ const (
 //
 // The client's revision only says where to find an entry: its grants are the same on every ref.
 type Securable struct {
-	// Kind is "metalake", "catalog", a [RefKind], or as in [Change]. Calls need none for an entry.
-	Kind string `json:"kind"`
+	// Kind may be left out of a call about an entry.
+	Kind Kind `json:"kind"`
 	// Catalog is "[metalake.]catalog". In a call it is the client's if it is empty. A metalake has none.
 	Catalog string `json:"catalog,omitempty"`
 	// Name is that of a metalake, a branch or a tag.
@@ -42,8 +42,8 @@ type Securable struct {
 }
 
 func (c *Client) securable(on Securable) members {
-	body := members{"kind": on.Kind, "catalog": on.Catalog, "name": on.Name, "path": on.Path}
-	if own, _, _ := strings.Cut(c.warehouse, "@"); on.Kind != "metalake" {
+	body := members{"kind": string(on.Kind), "catalog": on.Catalog, "name": on.Name, "path": on.Path}
+	if own, _, _ := strings.Cut(c.warehouse, "@"); on.Kind != KindMetalake {
 		body["catalog"] = cmp.Or(on.Catalog, own, "~")
 	}
 	if len(on.Path) > 0 {
@@ -84,7 +84,7 @@ func (c *Client) Grant(ctx context.Context, on Securable, to Holder, privileges 
 func (c *Client) Revoke(ctx context.Context, on Securable, from Holder, privileges ...Privilege) (*Grant, error) {
 	body := members{"on": c.securable(on), "from": from.members(), "privileges": privileges, "all": len(privileges) == 0}
 	if on.Gone {
-		body["on"] = c.securable(Securable{Kind: "catalog", Catalog: on.Catalog})
+		body["on"] = c.securable(Securable{Kind: KindCatalog, Catalog: on.Catalog})
 	}
 	if on.Gone || on.ID != "" {
 		body["id"] = on.ID

@@ -12,18 +12,19 @@ func TestEveryListedGrantCanBeRevokedAsItIs(t *testing.T) {
 	c, server := startAcme(t, client.CatalogMessaging)
 	ctx := t.Context()
 	must(c.CreateHolder(ctx, analysts, client.HolderDefinition{}))(t)
-	must(c.CreateAsset(ctx, client.AssetTopic, orders, client.AssetDefinition{}))(t)
+	must(c.CreateAsset(ctx, client.KindTopic, orders, client.AssetDefinition{}))(t)
 	topic := client.Securable{Path: []string{"sales", "orders"}}
 	for _, on := range []client.Securable{
 		{Kind: "metalake", Name: "acme"}, {Kind: "catalog"}, {Kind: "branch", Name: "main"}, {Path: []string{"sales"}}, topic,
 	} {
 		granted := must(c.Grant(ctx, on, analysts, client.PrivilegeManage, client.PrivilegeWrite))(t)
 		equal(t, granted.Privileges, []client.Privilege{client.PrivilegeWrite, client.PrivilegeManage})
+		equal(t, must(c.ListGrantsOn(ctx, on))(t), []client.Grant{*granted})
 	}
 
 	// Another topic takes the name, and has a grant of its own.
-	ok(t, c.DropAsset(ctx, client.AssetTopic, orders))
-	must(c.CreateAsset(ctx, client.AssetTopic, orders, client.AssetDefinition{}))(t)
+	ok(t, c.DropAsset(ctx, client.KindTopic, orders))
+	must(c.CreateAsset(ctx, client.KindTopic, orders, client.AssetDefinition{}))(t)
 	kept := must(c.Grant(ctx, topic, client.Holder{Name: "analysts"}, client.PrivilegeRead))(t)
 
 	elsewhere := must(client.New(server.URL))(t)

@@ -28,8 +28,7 @@ type Commit struct {
 type Change struct {
 	// Action is "added", "dropped", "changed" or "renamed". A renamed entry may have changed too.
 	Action string `json:"action"`
-	// Kind is "namespace", "table", "view" or an [AssetKind]. More may be added.
-	Kind string `json:"kind"`
+	Kind   Kind   `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path    []string `json:"path"`
 	OldPath []string `json:"old-path,omitempty"`

@@ -9,8 +9,8 @@ import (
 //
 // The client's revision only says where to find it: its labels and its owner are the same on every ref.
 type LabelTarget struct {
-	// Kind is "catalog", or as in [Change]. Calls ignore it.
-	Kind string `json:"kind"`
+	// Kind is [KindCatalog] or an entry's. Calls ignore it.
+	Kind Kind `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path []string `json:"path"`
 	// Column is a column of the table at Path, with dots before nested fields.

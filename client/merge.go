@@ -76,7 +76,7 @@ func (r *MergeResult) check() error {
 
 // MergeConflict is one entry on which the sides disagree.
 type MergeConflict struct {
-	Kind string `json:"kind"`
+	Kind Kind `json:"kind"`
 	// Path is what to put in [MergeOptions] to settle it.
 	Path []string `json:"path"`
 	// Reason is "both-changed", "both-renamed", "dropped-by-us", "dropped-by-them",

@@ -8,8 +8,8 @@ import (
 
 // Migration is a namespace, a table or a view as another catalog has it now.
 type Migration struct {
-	// Kind is "namespace", "table" or "view".
-	Kind string
+	// Kind is [KindNamespace], [KindTable] or [KindView].
+	Kind Kind
 	// Path is the levels of the entry's namespace, and then its name.
 	Path []string
 	// MetadataLocation is for a table or a view, and Properties for a namespace.

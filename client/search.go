@@ -9,7 +9,7 @@ import (
 
 // SearchHit is an entry that a search has found.
 type SearchHit struct {
-	Kind string `json:"kind"`
+	Kind Kind `json:"kind"`
 	// Path is the levels of the entry's namespace, and then its name.
 	Path []string `json:"path"`
 	// InName says that a word is in its Path, and InComment that one is in its comment or a column's.

@@ -14,14 +14,14 @@ import (
 )
 
 var (
-	filesetKind = assetKind(client.AssetFileset, client.CatalogFileset)
-	topicKind   = assetKind(client.AssetTopic, client.CatalogMessaging)
-	modelKind   = assetKind(client.AssetModel, client.CatalogModel)
+	filesetKind = assetKind(client.KindFileset, client.CatalogFileset)
+	topicKind   = assetKind(client.KindTopic, client.CatalogMessaging)
+	modelKind   = assetKind(client.KindModel, client.CatalogModel)
 
 	allKinds = []kind{tableKind, viewKind, filesetKind, topicKind, modelKind}
 )
 
-func assetKind(asset client.AssetKind, holder client.CatalogType) kind {
+func assetKind(asset client.Kind, holder client.CatalogType) kind {
 	return kind{
 		noun:   string(asset),
 		holder: holder,
@@ -38,7 +38,7 @@ func assetKind(asset client.AssetKind, holder client.CatalogType) kind {
 	}
 }
 
-func (k kind) asset() client.AssetKind { return client.AssetKind(k.noun) }
+func (k kind) asset() client.Kind { return client.Kind(k.noun) }
 
 // catalogType is for hints. A catalog that does not tell is taken to be relational, as any but Tarn's is.
 func (s *session) catalogType(ctx context.Context) (_ client.CatalogType, known bool) {
@@ -104,7 +104,7 @@ func newAssetGroup(g *globals, k kind, short string, storage func(create *cobra.
 	}
 	show := &cobra.Command{Use: "show " + name, Short: "Show a " + k.noun + " and its properties", SuggestFor: showSynonyms, RunE: g.onAsset(k, k.show)}
 	drop := &cobra.Command{Use: "drop " + name, Short: "Drop a " + k.noun, SuggestFor: dropSynonyms, RunE: g.onAsset(k, k.drop)}
-	if k.asset() == client.AssetFileset {
+	if k.asset() == client.KindFileset {
 		drop.Short += "; a managed one's files are deleted, for good"
 	}
 
@@ -153,7 +153,7 @@ func (k kind) show(ctx context.Context, s *session, id client.Identifier, _ []st
 	facts := [][]string{{strings.ToUpper(k.noun[:1]) + k.noun[1:] + ":", display(a.Path)}}
 	if a.Storage != nil {
 		facts = append(facts, storageFacts(a.Storage)...)
-	} else if a.Kind == client.AssetModel {
+	} else if a.Kind == client.KindModel {
 		versions, err := s.client.ListModelVersions(ctx, id)
 		if err != nil {
 			return err
@@ -178,7 +178,7 @@ func (k kind) alter(ctx context.Context, s *session, name string, edit client.Ed
 
 func (k kind) drop(ctx context.Context, s *session, id client.Identifier, _ []string) (err error) {
 	var files string
-	if k.asset() == client.AssetFileset {
+	if k.asset() == client.KindFileset {
 		if files, err = fateOfFileset(ctx, s, id); err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func (f *editFlags) given() bool { return len(f.set)+len(f.setExpr)+len(f.unset)
 func (f *editFlags) edits() (client.PropertyEdits, error) {
 	set, err := parseProperties(f.set)
 	setExpr, exprErr := parseProperties(f.setExpr)
-	return client.PropertyEdits{Set: set, SetExpr: setExpr, Unset: f.unset}, cmp.Or(err, exprErr)
+	return client.PropertyEdits{Set: set, SetExpr: setExpr, Remove: f.unset}, cmp.Or(err, exprErr)
 }
 
 // bulkChange is bulk update or bulk delete.
@@ -144,11 +144,11 @@ func (c *bulkChange) run(ctx context.Context, s *session, _ []string) error {
 		return errors.New("not confirmed, so nothing was changed")
 	}
 	c.bulk.Scan = found.scan
-	id, err := s.client.StartBulk(ctx, c.bulk)
+	run, err := s.client.StartBulk(ctx, c.bulk)
 	if err != nil {
 		return beforeRun(err)
 	}
-	return followRun(ctx, s, c.cmd, &client.BulkRun{ID: id}, found.Matched)
+	return followRun(ctx, s, c.cmd, run, found.Matched)
 }
 
 // beforeRun explains the failure of a request that changes no entry, even if it lands.

@@ -24,7 +24,7 @@ type matchJSON struct {
 
 func matchOf(m client.BulkMatch) matchJSON { return matchJSON{formatName(m.Path), m} }
 
-func (m matchJSON) String() string { return m.Kind + " " + display(m.Path) }
+func (m matchJSON) String() string { return string(m.Kind) + " " + display(m.Path) }
 
 func entryCount(n int64) string {
 	if n == 1 {

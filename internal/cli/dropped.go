@@ -49,7 +49,7 @@ func (g *globals) addDropped(group *cobra.Command) *cobra.Command {
 		Short: "Give up a dropped " + noun + " for good",
 		RunE:  d.on(g, &id, d.purge),
 	}
-	if d == droppedKind(client.DroppedTable) {
+	if d == droppedKind(client.KindTable) {
 		purge.Short = "Delete the files of a dropped table, for good"
 	}
 	for _, cmd := range []*cobra.Command{undrop, purge} {
@@ -62,7 +62,7 @@ func (g *globals) addDropped(group *cobra.Command) *cobra.Command {
 }
 
 // droppedKind is the noun of a group of commands.
-type droppedKind client.DroppedKind
+type droppedKind client.Kind
 
 var undroppedWith = map[droppedKind]string{"namespace": ", and all that was dropped with it", "model": ", with its versions"}
 
@@ -75,7 +75,7 @@ func (d droppedKind) list(ctx context.Context, s *session, sc scope, args []stri
 	if err := sc.parse(args); err != nil {
 		return err
 	}
-	all, err := collect(s.client.ListDropped(ctx, client.DroppedKind(d), sc.root))
+	all, err := collect(s.client.ListDropped(ctx, client.Kind(d), sc.root))
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (d droppedKind) list(ctx context.Context, s *session, sc scope, args []stri
 }
 
 func (d droppedKind) names(ctx context.Context, s *session, _ []string) (names []string) {
-	all, _ := collect(s.client.ListDropped(ctx, client.DroppedKind(d), nil))
+	all, _ := collect(s.client.ListDropped(ctx, client.Kind(d), nil))
 	for _, e := range all {
 		names = append(names, formatName(e.Path))
 	}
@@ -121,7 +121,7 @@ func (d droppedKind) on(g *globals, id *string, command func(context.Context, *s
 			case cmd.Flags().Changed("id") && strings.TrimSpace(*id) == "": // An unset variable must not pick another.
 				return usagef("--id is empty")
 			}
-			err = command(ctx, s, client.DroppedTarget{Kind: client.DroppedKind(d), Path: path, ID: strings.TrimSpace(*id)})
+			err = command(ctx, s, client.DroppedTarget{Kind: client.Kind(d), Path: path, ID: strings.TrimSpace(*id)})
 			switch {
 			case refusedAs(err, "AmbiguousNameException"):
 				return withHint(err, "Add --id. To see the ids, run: %s", list)

@@ -75,7 +75,7 @@ func addStorageFlags(create *cobra.Command) func() (*client.FilesetStorage, erro
 
 func locationNames(ctx context.Context, s *session, args []string) []string {
 	if id, err := parseIdentifier(filesetKind, argument(args, 0, "")); err == nil {
-		if a, err := s.client.LoadAsset(ctx, client.AssetFileset, id); err == nil && a.Storage != nil {
+		if a, err := s.client.LoadAsset(ctx, client.KindFileset, id); err == nil && a.Storage != nil {
 			return slices.Sorted(maps.Keys(a.Storage.Locations))
 		}
 	}
@@ -121,7 +121,7 @@ func storageFacts(s *client.FilesetStorage) [][]string {
 
 // fateOfFileset ends the sentence that tells of a fileset's drop.
 func fateOfFileset(ctx context.Context, s *session, id client.Identifier) (string, error) {
-	a, err := s.client.LoadAsset(ctx, client.AssetFileset, id)
+	a, err := s.client.LoadAsset(ctx, client.KindFileset, id)
 	if err != nil || a.Storage == nil || !a.Storage.Managed {
 		return "; its files were kept", err
 	}

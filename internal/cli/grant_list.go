@@ -42,7 +42,7 @@ func findGrants(ctx context.Context, s *session, object *securableFlag, whom *ho
 			return nil, err
 		}
 		grants, err := s.client.ListGrantsOn(ctx, on)
-		if on.Kind != "metalake" && !s.asJSON {
+		if on.Kind != client.KindMetalake && !s.asJSON {
 			s.remark("Its owner, and grants on what holds it, give access too.")
 		}
 		return grants, s.explainSecurable(ctx, on, err)

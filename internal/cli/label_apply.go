@@ -111,6 +111,6 @@ func findLabel(ctx context.Context, s *session, args []string) error {
 		if l.On.Column != "" {
 			column = shellWord(l.On.Column)
 		}
-		return []string{l.On.Kind, name, column, cmp.Or(words(l.Values), "-")}
+		return []string{string(l.On.Kind), name, column, cmp.Or(words(l.Values), "-")}
 	})
 }

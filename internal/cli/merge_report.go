@@ -77,10 +77,10 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 		if c.Settled != "" {
 			continue
 		}
-		if c.Kind == string(client.AssetModel) {
+		if c.Kind == client.KindModel {
 			whole = "model, with its versions and aliases,"
-		} else if c.Kind != "namespace" {
-			whole = c.Kind
+		} else if c.Kind != client.KindNamespace {
+			whole = string(c.Kind)
 		}
 		if described = append(described, "  "+m.describe(c)); !named[formatName(c.Path)] {
 			named[formatName(c.Path)], open = true, append(open, c.Path)

@@ -84,7 +84,7 @@ func ruleFlags(r client.Rule) string {
 	}
 	add("--set", r.Set)
 	add("--set-expr", r.SetExpr)
-	for _, key := range r.Unset {
+	for _, key := range r.Remove {
 		flags = append(flags, "--unset", shellWord(key))
 	}
 	return strings.Join(flags, " ")

@@ -31,11 +31,11 @@ func addSecurableFlag(cmd *cobra.Command) *securableFlag {
 func (f *securableFlag) parse(name string) (client.Securable, error) {
 	switch kind := strings.ToLower(f.kind); {
 	case slices.Contains(outerKinds, kind):
-		return client.Securable{Kind: kind, Name: name}, nil
+		return client.Securable{Kind: client.Kind(kind), Name: name}, nil
 	case kind != "":
 		return client.Securable{}, usagef("--kind takes %s, not %q: leave it out for an entry, and for the catalog give %s", orList(outerKinds), f.kind, theCatalog)
 	case name == theCatalog:
-		return client.Securable{Kind: "catalog"}, nil
+		return client.Securable{Kind: client.KindCatalog}, nil
 	}
 	path, err := parseName(name)
 	return client.Securable{Path: path}, err
@@ -58,7 +58,7 @@ func (s *session) explainSecurable(ctx context.Context, on client.Securable, err
 	switch {
 	case err == nil:
 		return nil
-	case on.Kind == "metalake" && refusedAs(err, "NoSuchMetalakeException"):
+	case on.Kind == client.KindMetalake && refusedAs(err, "NoSuchMetalakeException"):
 		s.metalake = on.Name
 		return s.explainMetalake(ctx, err)
 	case on.Name != "":
@@ -71,17 +71,17 @@ func (s *session) explainSecurable(ctx context.Context, on client.Securable, err
 func displaySecurable(on client.Securable) string {
 	switch {
 	case on.Gone:
-		return on.Kind + " " + display(on.Path) + " (gone, with id " + on.ID + ")"
+		return string(on.Kind) + " " + display(on.Path) + " (gone, with id " + on.ID + ")"
 	case len(on.Path) > 0:
-		return on.Kind + " " + display(on.Path)
+		return string(on.Kind) + " " + display(on.Path)
 	case on.Name != "":
-		return on.Kind + " " + shellWord(on.Name)
+		return string(on.Kind) + " " + shellWord(on.Name)
 	}
-	return on.Kind + " " + on.Catalog
+	return string(on.Kind) + " " + on.Catalog
 }
 
 func inCatalog(on client.Securable) string {
-	if on.Catalog == "" || on.Kind == "catalog" {
+	if on.Catalog == "" || on.Kind == client.KindCatalog {
 		return ""
 	}
 	return "in " + on.Catalog
@@ -91,7 +91,7 @@ func inCatalog(on client.Securable) string {
 func objectWords(on client.Securable) string {
 	switch {
 	case on.Name != "":
-		return shellWord(on.Name) + " --kind " + on.Kind
+		return shellWord(on.Name) + " --kind " + string(on.Kind)
 	case len(on.Path) > 0:
 		return display(on.Path)
 	}

@@ -94,7 +94,7 @@ func bring(ctx context.Context, to *client.Client, entry Entry, held map[string]
 		return fail("the source gives it no metadata location, so it may not be Iceberg's")
 	}
 	reply, err := to.Migrate(ctx, client.Migration{
-		Kind: entry.Kind, Path: entry.Path, MetadataLocation: entry.Location, Properties: entry.Properties, DryRun: dryRun,
+		Kind: client.Kind(entry.Kind), Path: entry.Path, MetadataLocation: entry.Location, Properties: entry.Properties, DryRun: dryRun,
 	})
 	if reason, ok := aboutEntry(err); ok {
 		return fail(reason)

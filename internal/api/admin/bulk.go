@@ -13,7 +13,7 @@ import (
 type propertyEdits struct {
 	Set     map[string]string `json:"set,omitempty"`
 	SetExpr map[string]string `json:"set-expr,omitempty"`
-	Unset   []string          `json:"unset,omitempty"`
+	Unset   []string          `json:"remove,omitempty"`
 }
 
 type bulkChange struct {
