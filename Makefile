@@ -19,6 +19,7 @@ NESSIE   := $(PYNESSIE)/.done $(patsubst %,.tools/jars/%/.done,nessie nessie-old
 PYGRAV   := .tools/venv-gravitino
 CLUSTERS := ./test/cluster ./test/chaos
 UPGRADES := ./test/upgrade
+BROWSER  := ./test/browser
 ICEBERGO := test/icebergo
 PY_FILES  = $(shell find . -name '*.py' -not -path '*/.*')
 PY_TYPED  = $(shell find . -name '*.py' -not -path '*/.*' -not -name 'test_*' -not -name conftest.py)
@@ -48,7 +49,7 @@ endef
 .PHONY: help build test test-full lint lint-go lint-python verify test-go test-cluster test-upgrade test-differential \
 	test-icebergo test-clients test-kit test-kit-cluster test-nessie test-gravitino test-browser test-dist test-engines \
 	dist soak fuzz bench peers pin golden docs postgres minio oidc tools clean \
-	need-go need-cc need-python need-java need-curl need-node
+	need-go need-cc need-python need-java need-curl need-node need-chromium
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -59,8 +60,8 @@ build: need-go ## Build bin/tarn, without cgo
 dist: need-go ## Build archives, Debian packages and checksums in dist/ (VERSION=v1.2.3, PLATFORMS=linux/arm64)
 	sh packaging/dist.sh dist $(PLATFORMS)
 
-test: need-go need-cc need-python need-java need-curl need-node \
-	lint verify test-go test-cluster test-upgrade test-differential test-clients test-kit test-kit-cluster test-nessie \
+test: need-go need-cc need-python need-java need-curl need-node need-chromium \
+	lint verify test-go test-cluster test-upgrade test-browser test-differential test-clients test-kit test-kit-cluster test-nessie \
 	test-gravitino test-icebergo
 test: ## Install the tools, then run lint, verify and the test- targets below, up to test-gravitino
 
@@ -84,9 +85,9 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	CGO_ENABLED=0 go build ./...
 
 # The race detector leaves out SQLite's own code, which it would make many times as slow.
-test-go: need-go need-cc need-curl postgres minio oidc ## Run the Go tests, except the clusters' and the upgrades', under the race detector
+test-go: need-go need-cc need-curl postgres minio oidc ## Run the Go tests, but for those of the next three targets, under the race detector
 	CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false' -timeout $(TIMEOUT) \
-		$$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES)))
+		$$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES) $(BROWSER)))
 
 # Each of these packages fills a small machine, so they take turns. What they test is
 # the real binary, which the race detector would not see into.
@@ -95,6 +96,9 @@ test-cluster: need-go postgres ## Race, kill and freeze real nodes on one Postgr
 
 test-upgrade: need-go postgres ## Run this tree with the older builds in test/upgrade/releases.txt
 	go test -count=1 -timeout $(TIMEOUT) $(UPGRADES)
+
+test-browser: need-go need-chromium ## Drive the web page in Chromium (ARGS=-screenshots=DIR saves each view)
+	go test -count=1 -timeout $(TIMEOUT) $(BROWSER) -args $(ARGS)
 
 test-differential: need-go need-java ## Compare the metadata engine with Iceberg's Java library
 	go test -count=1 -tags differential ./test/differential/
@@ -217,3 +221,6 @@ need-curl:
 need-node:
 	$(call need,node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)',Node.js 20 or newer)
 	$(call need,npm --version,npm)
+
+need-chromium:
+	$(call need,{ command -v chromium || command -v chromium-browser || command -v google-chrome; },Chromium or Chrome)

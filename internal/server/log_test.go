@@ -34,7 +34,7 @@ func TestRequestIDs(t *testing.T) {
 		{status: 200, path: "/healthz", logged: "DEBUG <nil>"},
 		{status: 200, path: "/v1/namespaces", given: "trace-1", logged: "INFO <nil>"},
 		{status: 404, path: "/v1/namespaces/a%0Ab", given: "two words", logged: "INFO NoSuchNamespaceException"},
-		{status: 404, path: "/", given: strings.Repeat("x", 129), logged: "INFO NotFoundException"},
+		{status: 404, path: "/nowhere", given: strings.Repeat("x", 129), logged: "INFO NotFoundException"},
 		{status: 403, path: "/v1/config", given: "\u009b2J", logged: "INFO refused a request that a browser sent from another site", origin: []string{"Origin", "null"}},
 	} {
 		_, id := n.call(c.status, "GET", c.path, "", append(c.origin, "X-Request-Id", c.given)...)

@@ -97,7 +97,7 @@ func (s *Server) mayHaveLanded(ctx context.Context, r *http.Request) error {
 func (s *Server) answerToken(w *recorder, r *http.Request) error {
 	w.source = s.source(r)
 	token, err := s.grantToken(r, w.source)
-	oauth.Send(w, token, err, s.explain)
+	oauth.Send(w, r, token, err, s.explain)
 	w.principal = token.Principal
 	if refusal, ok := errors.AsType[*signin.Refusal](err); ok {
 		s.metrics.SignInFailures.WithLabelValues(string(refusal.Reason)).Inc()

@@ -1,4 +1,4 @@
-"""Follows the pages in docs/engines/, in order. The spark fixture takes its settings from there too."""
+"""Follows pyiceberg.md, spark.md and duckdb.md in docs/engines/, in order."""
 
 from importlib.metadata import version
 

@@ -35,7 +35,7 @@ var walks = map[string][]string{
 		"## Move from SQLite to PostgreSQL", "tarn table show sales.orders",
 	},
 	"docs/benchmarking.md": {serve, "## tarn bench"},
-	"docs/cli.md":          {serve, sales, orders, "##", "## Branches and tags"},
+	"docs/cli.md":          {serve, "##", "## Branches and tags", "## Grants"},
 	"docs/grants.md":       {signedIn, token, sales, orders, "##", "tarn role create release", "## Branches"},
 	"docs/iceberg-rest.md": {serve, "##"},
 	"docs/nessie.md":       {serve, sales, "##"},
@@ -46,6 +46,7 @@ var walks = map[string][]string{
 // standIns replace what a test cannot have, or has no time for.
 var standIns = strings.NewReplacer(
 	"/backup/", "backup/",
+	"tarn table list\n", orders+"\ntarn table list\n", // as an engine would
 	"'postgres://tarn@db/tarn'", `"$DATABASE"`,
 	"tarn bench ", "tarn bench --duration 100ms ",
 )
@@ -57,7 +58,7 @@ var runElsewhere = map[string]string{
 	"docs/branches.md":           "test/clients/test_branches.py",
 	"docs/bulk.md":               "internal/cli/testdata/script/bulk_manual.txtar",
 	"docs/cleanup.md":            "internal/cli/testdata/script/gc.txtar",
-	"docs/clients.md":            "test/clients/manual.py",
+	"docs/engines/pyiceberg.md":  "test/clients/test_manual.py",
 	"docs/gravitino.md":          "test/gravitino/test_filesets.py",
 	"docs/sign-in.md ## Clients": "test/clients/test_signin.py",
 	"docs/undrop.md":             "internal/cli/testdata/script/undrop.txtar",
@@ -69,6 +70,8 @@ var onlyParsed = map[string]string{
 	"docs/cluster.md":                    "they need several hosts",
 	"docs/commands.md":                   "each example assumes a catalog of its own",
 	"docs/credentials.md":                "they need AWS",
+	"docs/events.md":                     "they never end, or need a receiver; watch.txtar has their like",
+	"docs/install.md":                    "they need root or a container engine; test/dist unpacks and runs the packages",
 	"docs/metadata-rules.md":             "they run the tests",
 	"docs/metrics.md":                    "they need a collector",
 	"docs/migrating.md":                  "they need another catalog",

@@ -139,7 +139,7 @@ func (q *Request) Grant(ctx context.Context, a *signin.Authenticator) (none sign
 }
 
 // Send answers with a token, or with the error that came instead.
-func Send(w http.ResponseWriter, token signin.Token, err error, explain wire.Explainer) {
+func Send(w http.ResponseWriter, r *http.Request, token signin.Token, err error, explain wire.Explainer) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Pragma", "no-cache")
 	if err == nil {
@@ -162,7 +162,9 @@ func Send(w http.ResponseWriter, token signin.Token, err error, explain wire.Exp
 	}
 	switch reply.status {
 	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", `Basic realm="tarn"`)
+		if r.Header.Get("Origin") == "" { // A browser would put its own password box over the web page's.
+			w.Header().Set("WWW-Authenticate", `Basic realm="tarn"`)
+		}
 	case http.StatusMethodNotAllowed:
 		w.Header().Set("Allow", http.MethodPost)
 	}

@@ -23,7 +23,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const shortID = (commit) => commit.slice(0, 8);
 
-export const shortRevision = (revision) => revision.replace(/\b[0-9a-f]{64}\b/, shortID);
+export const shortRevision = (revision) => revision.replace(/\b[0-9a-f]{32,}\b/, shortID);
 
 /** A level that holds a dot is quoted, so that two paths never read the same. */
 export const dotted = (path) => path.map((level) => (/[.`]/.test(level) ? `\`${level.replaceAll("`", "``")}\`` : level)).join(".");

@@ -8,6 +8,8 @@ import { linkWith } from "../routes.js";
 import { pagedTable } from "../widgets.js";
 import { openEntry } from "./entry.js";
 
+const unnamedLocation = "unknown";
+
 async function files(catalog, path, query) {
   const levels = (query.file ?? "").split("/").filter(Boolean);
   const directory = (to, text) => h("a.entry", { href: linkWith({ file: to.join("/") || null }) }, icon("namespace"), h("span", null, text));
@@ -31,7 +33,7 @@ export async function assetView({ catalog, view: kind, path, query }) {
   const [asset, head] = await openEntry(catalog, kind, path, (entry) => entry.comment);
   const { storage } = asset;
   const locations = Object.entries(storage?.locations ?? {}).map(([name, uri]) =>
-    [`Location ${name}`, h("a", { href: linkWith({ location: name, file: null }) }, code(uri))]);
+    [name === unnamedLocation ? "Location" : `Location ${name}`, h("a", { href: linkWith({ location: name, file: null }) }, code(uri))]);
   return [
     head,
     kind === "fileset" && await files(catalog, path, query),

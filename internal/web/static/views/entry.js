@@ -14,6 +14,6 @@ function labelBadge({ label, values, on }, path) {
 export async function openEntry(catalog, kind, path, commentOf) {
   const entry = await catalog.load(kind, path);
   const [owner, applied] = await Promise.all(["owner", "labels"].map((route) => catalog.read(route, { path }).catch(unlessRefused)));
-  const badges = [badge(kind), owner?.name && badge([icon("person"), `Owner: ${owner.name}`]), applied?.labels.map((label) => labelBadge(label, path))];
+  const badges = [badge(kind), owner?.name && owner.name !== "anonymous" && badge([icon("person"), `Owner: ${owner.name}`]), applied?.labels.map((label) => labelBadge(label, path))];
   return [entry, heading({ trail: trailTo(catalog, path.slice(0, -1)), symbol: kind, title: path.at(-1), badges, about: commentOf(entry) })];
 }
