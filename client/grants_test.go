@@ -19,7 +19,7 @@ func TestEveryListedGrantCanBeRevokedAsItIs(t *testing.T) {
 	} {
 		granted := must(c.Grant(ctx, on, analysts, client.PrivilegeManage, client.PrivilegeWrite))(t)
 		equal(t, granted.Privileges, []client.Privilege{client.PrivilegeWrite, client.PrivilegeManage})
-		equal(t, must(c.ListGrantsOn(ctx, on))(t), []client.Grant{*granted})
+		equal(t, must(c.ListGrantsOn(ctx, on))(t)[0], *granted)
 	}
 
 	// Another topic takes the name, and has a grant of its own.

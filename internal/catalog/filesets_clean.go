@@ -41,7 +41,7 @@ func (s *Service) emptyDirs(ctx context.Context, area *warehouse.Area, c cleanup
 			err = top.RemoveTree(ctx, func() error { return s.checkUnshared(ctx, dir) })
 		}
 		if errors.Is(err, errShared) || errors.Is(err, errBranchedNeighbour) || errors.Is(err, warehouse.ErrRefused) {
-			s.opts.Logger.Warn("kept the files of a dropped fileset", "fileset", c.Table, "location", dir, "because", err.Error())
+			s.opts.Logger.Warn("kept the files of a dropped fileset", "fileset", c.Table, "location", dir, "error", err.Error())
 		} else if err != nil {
 			return err
 		}

@@ -105,11 +105,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func clip(text string, limit int) string { return text[:min(len(text), limit)] }
 
 func (s *Server) operation(to api, r *http.Request) string {
-	if s.isTokenRequest(to, r) {
+	switch {
+	case s.isTokenRequest(to, r):
 		return oauth.Operation
-	} else if asksWays(r) {
+	case asksWays(r):
 		return "get_sign_in"
-	} else if admin.AsksDescription(r) {
+	case admin.AsksDescription(r):
 		return admin.DescriptionOperation
 	}
 	return to.Operation(r)
@@ -129,16 +130,16 @@ func (s *Server) answer(to api, w *recorder, r *http.Request) (operation string,
 		refuse(w, r, wire.Errorf(http.StatusForbidden, "ForbiddenException", "%v", err))
 		return "", err
 	}
-	if isProbe(r) {
+	switch { // These need no sign-in.
+	case isProbe(r):
 		return "", s.answerProbe(w, r)
-	} else if web.Owns(r) {
+	case web.Owns(r):
 		return to.Serve(w, r)
-	}
-	if s.isTokenRequest(to, r) {
+	case s.isTokenRequest(to, r):
 		return "", s.answerToken(w, r)
-	} else if asksWays(r) {
+	case asksWays(r):
 		return "", wire.SendJSON(w, signin.Ways{Required: s.Auth, Issuers: s.access.issuers})
-	} else if admin.AsksDescription(r) {
+	case admin.AsksDescription(r):
 		admin.SendDescription(w)
 		return "", nil
 	}

@@ -12,6 +12,7 @@ from clients.manual import snippet
 from clients.server import ROOT, jars
 
 ROWS, BATCH, FAILING_ID = 1000, 100, 450
+OPENED = ("io", "lang", "net", "nio", "time", "util", "util.concurrent")  # as in Flink's own settings
 LOOPBACK = {
     "jobmanager.bind-host": "127.0.0.1",
     "rest.address": "127.0.0.1",
@@ -33,6 +34,7 @@ def flink(tmp_path_factory):
     def run(program, arguments, settings):
         properties = LOOPBACK | settings | {"java.io.tmpdir": scratch}
         command = ["java", "-XX:TieredStopAtLevel=1", "-cp", class_path]
+        command += [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED]
         command += [f"-D{key}={value}" for key, value in properties.items()]
         command += [program, *map(str, arguments)]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=600, check=True).stdout

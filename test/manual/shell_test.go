@@ -103,7 +103,8 @@ func (s *shell) exec(ctx context.Context, args []string) error {
 	for _, arg := range args[1:] {
 		cmd.Args = append(cmd.Args, documentedAddress.ReplaceAllLiteralString(arg, s.server.URL))
 	}
-	cmd.Dir, cmd.Env = at.Dir, append(environ, "TARN_SERVER="+s.server.URL)
+	environ = append(environ, "TARN_SERVER="+s.server.URL)
+	cmd.Dir, cmd.Env = at.Dir, environ
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = at.Stdin, at.Stdout, at.Stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%q: %w", args, err)
