@@ -86,16 +86,17 @@ func (c *Client) Watch(ctx context.Context, opts WatchOptions) iter.Seq2[Event, 
 				opts.Cursor, started, wait = e.Cursor, true, minWatchPause
 				return yield(e, nil)
 			})
-			if errors.Is(err, errEnough) {
+			switch {
+			case errors.Is(err, errEnough):
 				return
-			} else if ctx.Err() == nil && started && mayPass(err) {
+			case ctx.Err() != nil:
+				err = context.Cause(ctx)
+			case started && mayPass(err):
 				if err != nil && opts.OnRetry != nil {
 					opts.OnRetry(err)
 				}
 				err = pause(ctx, wait)
-			} else if ctx.Err() != nil {
-				err = context.Cause(ctx)
-			} else if err == nil {
+			case err == nil:
 				err = errNotAFeed
 			}
 			if err != nil {

@@ -23,9 +23,10 @@ const (
 	// webhookGrace is how long pruning waits for a webhook that is failing.
 	webhookGrace = 7 * 24 * time.Hour
 
-	kindWebhook    store.Kind = "webhook"
-	webhooksParent            = "webhooks"
+	webhooksParent = "webhooks"
 )
+
+const kindWebhook store.Kind = "webhook"
 
 func webhookKey(name string) store.Key { return store.Key{Parent: webhooksParent, Name: name} }
 

@@ -105,8 +105,8 @@ func TestAWebhookAndAWatcherGetEveryCommitThroughFailures(t *testing.T) {
 	begun := sync.OnceFunc(func() { close(watching) })
 	go func() {
 		defer begun()
-		for e := range watcher.Watch(t.Context(), client.WatchOptions{}) {
-			if begun(); e.Commit != nil {
+		for e, err := range watcher.Watch(t.Context(), client.WatchOptions{}) {
+			if begun(); err == nil && e.Commit != nil { // An error ends it, and the commits that it then lacks fail the test.
 				r.with(func() { watched[e.Ref] = append(watched[e.Ref], e.Commit.ID) })
 			}
 		}

@@ -29,7 +29,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-connector-base</artifactId>
+      <artifactId>flink-connector-files</artifactId>
       <version>${flink.version}</version>
     </dependency>
     <dependency>

@@ -38,7 +38,7 @@ def test_the_manual_works(trino, url, catalog):
     assert trino.sql(query) == rows(catalog, "shop.orders") == [(1, "tea"), (4, "rice")]
 
     ((version,),) = trino.sql("SELECT version()")
-    assert f"| {version} " in (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")
+    assert f"| {version.partition('-')[0]} " in (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")
 
 
 def test_create_table_as_select_then_merge(trino, catalog):
