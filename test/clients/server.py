@@ -71,7 +71,9 @@ def launch(
 
     with (
         log.open("wb") as stderr,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=env, cwd=cwd, text=True) as process,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=stderr, env=env, cwd=cwd, text=True
+        ) as process,
         ThreadPoolExecutor(1) as reader,
     ):
         assert process.stdout is not None

@@ -7,7 +7,9 @@ from clients.server import ROOT, serve
 
 
 def test_the_first_table_gets_written_and_again(tmp_path):
-    (code,) = re.findall(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M)
+    (code,) = re.findall(
+        r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M
+    )
     with serve(tmp_path) as url:
         for times in (1, 2):
             names = {}

@@ -72,7 +72,9 @@ def start(directory: Path, catalogs: Mapping[str, str]) -> Iterator[Trino]:
     log = directory / "trino.log"
     settled = Event()
 
-    with subprocess.Popen(command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+    with subprocess.Popen(
+        command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
 
         def copy_log() -> None:
             assert process.stdout is not None
