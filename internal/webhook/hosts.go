@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // MaxURLBytes bounds a receiver's URL.
@@ -60,6 +61,9 @@ func (hosts Hosts) Check(target string) error {
 		return errors.New("it must have the form http[s]://HOST[:PORT][/PATH]")
 	case u.User != nil:
 		return errors.New("it cannot hold a user's name or password: have the receiver check the signature")
+	case strings.ContainsFunc(u.Host, func(r rune) bool { return r > unicode.MaxASCII }):
+		// In lower case, İ is i. The name that is looked up has another letter there, and may have another owner.
+		return errors.New("its host must be in ASCII: give an international name in its xn-- form")
 	}
 	name, usual := strings.ToLower(u.Hostname()), usualPorts[u.Scheme]
 	if !slices.ContainsFunc(hosts, func(h host) bool {

@@ -21,6 +21,7 @@ func TestOnlyListedHostsAreAllowed(t *testing.T) {
 		"https://xhooks.example.com/": false, "http://svc.test:8080/": false, "http://xsvc.test:8080/": false, "http://a.svc.test/": false,
 		"http://127.0.0.1/": false, "https://hooks.example.com@other.test/": false, "https://user:secret@hooks.example.com/": false,
 		"ftp://hooks.example.com/secret": false, "hooks.example.com/secret": false, "http://%zz/secret": false, "": false,
+		"http://a.\u0130.svc.test:8080/": false, "https://hoo\u212As.example.com/": false,
 		"https://hooks.example.com/" + strings.Repeat("x", MaxURLBytes): false,
 	} {
 		if err := hosts.Check(url); (err == nil) != allowed || err != nil && strings.Contains(err.Error(), "secret") {
