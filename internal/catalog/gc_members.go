@@ -53,6 +53,7 @@ type lastVersion struct {
 	dropped         bool // it is in a record
 	purged, allowed bool // as that says
 	stands          bool // it is purged, and no reset or deletion of its branch has taken that back
+	retired         bool // it is in a record, on a line that a reset or a deletion has sealed
 }
 
 type position struct {
@@ -125,7 +126,7 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 		}
 		onBranch := slices.ContainsFunc(refs, func(ref namedRef) bool { return ref.Line != 0 })
 		this.dropped, this.purged, this.allowed = true, purged || r.aged[dropped.DropID], dropped.AllowsGC
-		this.stands = this.purged && onBranch
+		this.stands, this.retired = this.purged && onBranch, view.Lines[v.Line].Sealed
 		needed = needed && !dropped.Doomed && (!this.purged || heldUntil.After(view.horizon.At))
 		m.unpurged, m.unpurgedOnRef = m.unpurged || !this.purged, m.unpurgedOnRef || !this.purged && len(refs) > 0
 		if body != nil && !this.allowed && onBranch {
@@ -164,7 +165,9 @@ func (m *member) conclude() {
 			m.last = end
 		}
 	}
-	if m.purged = m.last.stands || m.last.purged && !letGo; !m.onRef {
+	// A purge that may have been taken back frees only what would go without it: a table that Tarn created.
+	trusted := !letGo && (m.created || !m.last.retired)
+	if m.purged = m.last.stands || m.last.purged && trusted; !m.onRef {
 		m.paths = []Path{m.last.path}
 	}
 }

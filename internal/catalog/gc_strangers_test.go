@@ -368,3 +368,33 @@ func TestADeletedBranchsPurgeDoesNotOutweighADrop(t *testing.T) {
 	main.wantKept(live.files()...)
 	wantSkipped(t, r, SkipDropped)
 }
+
+// With no purge at all, such a table is abandoned, and stays.
+func TestAPurgeThatWasTakenBackFreesNoRegisteredTable(t *testing.T) {
+	for name, purge := range map[string]func(dev *node) error{
+		"reset": func(dev *node) error {
+			before := dev.head()
+			return firstError(dev.purge(orders), errOf(dev.ResetRef(dev.ctx, "dev", Expected{}, rev(before))))
+		},
+		"deleted": func(dev *node) error {
+			return firstError(dev.branch("trial").purge(orders), errOf(dev.DeleteRef(dev.ctx, "trial", Expected{})))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			main, _ := twoNodes(t)
+			theirs := strangerBeside(t, main)
+			must(t, theirs.create(orders))
+			theirs.overwrite(orders)
+			dev := main.branch("dev")
+			must(t, dev.register(orders, second(theirs.load(orders)).Location))
+			must(t, purge(dev))
+			main.deleteRef("dev")
+			live := theirs.overwrite(orders)
+			for range 2 {
+				r := main.gc(0)
+				main.wantKept(live.files()...)
+				wantSkipped(t, r, SkipAbandoned)
+			}
+		})
+	}
+}
