@@ -1,11 +1,15 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/store"
 )
 
 // subscriber keeps only a cursor's text between reads, as a client does.
@@ -90,7 +94,6 @@ func TestFeedHasCommitsAndChangesToRefs(t *testing.T) {
 	all.want(b, "dev delete branch; v1 delete tag; main after")
 }
 
-// The delete was decided first, and so is the older by its time.
 func TestFeedHasABranchsLastCommitBeforeItsDeletion(t *testing.T) {
 	t.Parallel()
 	a, b := twoNodes(t)
@@ -99,6 +102,33 @@ func TestFeedHasABranchsLastCommitBeforeItsDeletion(t *testing.T) {
 	a.interleave(func() error { return b.on("dev").do("mkdir last") })
 	a.deleteRef("dev")
 	s.want(b, "dev last; dev delete branch")
+}
+
+// A reader may have looked at the branch before its last commit, or not at all, and at the ref-log after the deletion.
+func TestFeedLooksAtABranchAgainBeforeItsDeletion(t *testing.T) {
+	t.Parallel()
+	a, _ := twoNodes(t)
+	dev := a.branch("dev")
+	from, err := a.StartFeed(a.ctx, "")
+	must(t, err)
+	must(t, dev.do("mkdir last"))
+	a.deleteRef("dev")
+	r := &feedReader{Catalog: a.Catalog, cursor: from, queues: map[store.LineID][]ledger.Commit{}}
+	must(t, r.fetch(a.ctx, from.Control))
+	must(t, r.passControl(a.ctx, r.queues[a.control][0]))
+	if len(r.events) != 1 || r.events[0].Moved != nil {
+		t.Errorf("the events are %+v, want the branch's last commit", r.events)
+	}
+}
+
+func TestAnOpenFeedDoesNotFollowItsNameToAnotherCatalog(t *testing.T) {
+	t.Parallel()
+	a, _ := twoNodes(t)
+	from, err := a.StartFeed(a.ctx, "")
+	must(t, err)
+	must(t, a.do("mkdir private"))
+	_, _, err = a.within("other", Relational).Events(a.ctx, from)
+	wantErr(t, err, ErrNoCatalog)
 }
 
 // Whoever applies the events, resuming anywhere on either node, must come to each ref's head through every commit.
@@ -214,4 +244,30 @@ func TestFeedRefusesACursorThatItCannotFollow(t *testing.T) {
 		t.Errorf("the error does not name its cause: %v", err)
 	}
 	(&subscriber{cursor: a.text(good)}).want(b, "")
+}
+
+// A stream and a webhook keep their cursor, and so pass none of ResumeFeed's checks.
+func TestAnOpenFeedPassesOverNothingThatWasPruned(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*node){
+		"commits": func(n *node) { must(n.t, n.do("create ns.t; drop ns.t; mkdir a")) },
+		"tags":    func(n *node) { n.tagAs("v1"); n.deleteRef("v1") },
+		"a branch": func(n *node) {
+			must(n.t, n.branch("dev").do("mkdir a"))
+			n.deleteRef("dev")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, b := twoNodes(t)
+			from, err := a.StartFeed(a.ctx, "")
+			must(t, err)
+			change(a)
+			a.gc(0)
+			for _, n := range []*node{a, b} {
+				if events, _, err := n.Events(n.ctx, from); !errors.Is(err, ErrCursorExpired) {
+					t.Errorf("Events = %+v, %v, want ErrCursorExpired", events, err)
+				}
+			}
+		})
+	}
 }

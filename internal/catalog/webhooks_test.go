@@ -147,3 +147,13 @@ func TestWebhookEndsWithItsRowOrItsCatalog(t *testing.T) {
 	wantErr(t, d.step(a.ctx), errWebhookGone)
 	in.want(t, "a")
 }
+
+func TestWebhookIsNotEndedByALeaderThatHasSeenOnlyItsJob(t *testing.T) {
+	t.Parallel()
+	a, leader, _ := hooked(t)
+	early := leader.svc.Begin(leader.ctx, true)
+	must(t, errOf(leader.svc.ledger.Snapshot(early, leader.control)))
+	a.addWebhook()
+	_, _, err := leader.takeOver("").open(early)
+	must(t, err)
+}
