@@ -35,7 +35,7 @@ var walks = map[string][]string{
 		"## Move from SQLite to PostgreSQL", "tarn table show sales.orders",
 	},
 	"docs/benchmarking.md": {serve, "## tarn bench"},
-	"docs/cli.md":          {serve, "##", "## Branches and tags", "## Grants"},
+	"docs/cli.md":          {serve, "##", "## Revisions"},
 	"docs/grants.md":       {signedIn, token, sales, orders, "##", "tarn role create release", "## Branches"},
 	"docs/iceberg-rest.md": {serve, "##"},
 	"docs/nessie.md":       {serve, sales, "##"},
