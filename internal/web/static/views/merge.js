@@ -34,10 +34,11 @@ class Merge {
     Object.assign(this, { catalog, source, into, heads: { source } });
   }
 
+  chosen(side) { return [...this.choices].filter(([, choice]) => choice === side).map(([key]) => JSON.parse(key)); }
+
   #send(options) {
-    const chosen = (side) => [...this.choices].filter(([, choice]) => choice === side).map(([key]) => JSON.parse(key));
     return this.catalog.post("merge", {
-      ...this.heads, into: this.into, ours: chosen("ours"), theirs: chosen("theirs"), "combine-appends": chosen("combine").length > 0, author: author(), ...options,
+      ...this.heads, into: this.into, ours: this.chosen("ours"), theirs: this.chosen("theirs"), "combine-appends": this.chosen("combine").length > 0, author: author(), ...options,
     });
   }
 
@@ -105,7 +106,8 @@ async function previewOf(merge) {
     if (newConflicts) conflicts.append(card("Conflicts", newConflicts));
     fill(changes, list && card(`Changes to ${into}`, list, muted(plural(incoming.length, "change"))));
     // Combining covers every table that can be combined, but each must have been chosen.
-    const open = unsettled(result) + (result.combined ?? []).filter((table) => !merge.choices.has(keyOf(table.path))).length;
+    // They are counted, since the source may have renamed one: its conflict then has another path.
+    const open = unsettled(result) + Math.max(0, (result.combined?.length ?? 0) - merge.chosen("combine").length);
     fill(status, verdict(result, open));
     submit.disabled = open > 0;
   }
