@@ -122,7 +122,7 @@ func namesOf[T any](items []T, name func(T) string) []string {
 
 // listFlag adds a flag that may be repeated. Commas in it are plain text.
 func listFlag(cmd *cobra.Command, values *[]string, name, usage string) {
-	cmd.Flags().StringArrayVar(values, name, nil, usage+"; may be repeated")
+	cmd.Flags().StringArrayVar(values, name, nil, usage+" (repeatable)")
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 }
 

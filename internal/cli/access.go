@@ -47,7 +47,7 @@ func newAccessCommand(g *globals) *cobra.Command {
 	}
 	object := addSecurableFlag(cmd)
 	cmd.Flags().Var(&onceValue{value: &q.Principal}, "for", "ask about `PRINCIPAL`, not yourself; it takes manage on the object")
-	cmd.Flags().StringArrayVar(&q.Groups, "group", nil, "suppose that their OIDC token lists `GROUP`; may be repeated")
+	cmd.Flags().StringArrayVar(&q.Groups, "group", nil, "suppose that their OIDC token lists `GROUP` (repeatable)")
 	_ = cmd.RegisterFlagCompletionFunc("for", g.completeHolder(client.HolderPrincipal))
 	_ = cmd.RegisterFlagCompletionFunc("group", g.completeHolder(client.HolderGroup))
 

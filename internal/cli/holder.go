@@ -37,7 +37,7 @@ func (g *globals) holderCommand(kind client.HolderKind, short, long string, more
 		}),
 	}
 	if about.add(create); kind != client.HolderRole {
-		create.Flags().StringArrayVar(&def.Roles, "role", nil, "assign it `ROLE`; may be repeated")
+		create.Flags().StringArrayVar(&def.Roles, "role", nil, "assign it `ROLE` (repeatable)")
 		_ = create.RegisterFlagCompletionFunc("role", g.completeHolder(client.HolderRole))
 	}
 	list := &cobra.Command{Use: "list", Short: "List the " + noun + "s", SuggestFor: []string{"ls"},

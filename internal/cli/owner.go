@@ -42,7 +42,7 @@ func newOwnerCommand(g *globals) *cobra.Command {
 	}
 	set := &cobra.Command{
 		Use:     "set OBJECT OWNER",
-		Short:   "Give an object to a user or a group",
+		Short:   "Give an object to a principal or a group",
 		Example: "  tarn owner set sales.orders ana\n  tarn owner set acme platform --group --kind metalake",
 		RunE: onOwned(func(s *session, o owned, args []string) error {
 			owner := client.Owner{Name: args[0], Group: group}
@@ -52,7 +52,7 @@ func newOwnerCommand(g *globals) *cobra.Command {
 			return s.result(owner, "Gave %s to %s", o.name, formatOwner(owner))
 		}),
 	}
-	set.Flags().BoolVar(&group, "group", false, "OWNER is a group, not a user")
+	set.Flags().BoolVar(&group, "group", false, "OWNER is a group, not a principal")
 	g.addAuthorFlag(set)
 
 	owner := &cobra.Command{Use: "owner", Short: "Show and set owners"}

@@ -10,24 +10,28 @@ import (
 )
 
 func newPrincipalCommand(g *globals) *cobra.Command {
-	var grace time.Duration
+	var graceText string
 	rotate := &cobra.Command{
 		Use:     "rotate PRINCIPAL",
 		Short:   "Give a principal a new secret, and end its others",
 		Example: "  tarn principal rotate etl --grace 24h > etl.secret",
 		RunE: g.onHolder(client.HolderPrincipal, func(ctx context.Context, s *session, h client.Holder, _ []string) error {
+			grace, err := parseSpan(graceText)
+			if err != nil {
+				return usagef("--grace takes a time such as 7d, 36h or 90m, not %q", graceText)
+			}
 			now, err := s.client.RotateSecret(ctx, h.Name, grace)
 			if err != nil {
 				return err
 			}
 			others := "It has no other."
 			if len(now.Secrets) > 1 {
-				others = "Its others end within " + grace.String() + "."
+				others = "Its others end within " + formatSpan(grace) + "."
 			}
 			return s.secret(ctx, now, "Gave "+displayHolder(h)+" a new secret. "+others)
 		}),
 	}
-	rotate.Flags().DurationVar(&grace, "grace", 0, "let its other secrets, and their tokens, work for `DURATION` more, such as 24h")
+	rotate.Flags().StringVar(&graceText, "grace", "0", "let its other secrets, and their tokens, work for `DURATION` more, such as 24h or 7d")
 	_ = rotate.RegisterFlagCompletionFunc("grace", cobra.NoFileCompletions)
 
 	var all bool

@@ -54,7 +54,7 @@ func search(ctx context.Context, g *globals, s *session, text string, n logLengt
 	}
 	rows := [][]string{{"CATALOG", "KIND", "NAME", "FOUND IN"}}
 	for _, h := range hits {
-		rows = append(rows, []string{h.Catalog, string(h.Kind), h.Identifier, foundIn(h.SearchHit)})
+		rows = append(rows, []string{h.Catalog, string(h.Kind), display(h.Path), foundIn(h.SearchHit)})
 	}
 	s.table("", rows)
 	return nil

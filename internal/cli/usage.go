@@ -34,10 +34,16 @@ func arguments(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// neverEmpty lists the flags that choose what a command acts on, or that guard it.
+var neverEmpty = []string{
+	"server", "catalog", "ref", "into", "from", "to", "expect",
+	"column", "location", "type", "kind", "for", "to-kind", "from-kind", "cursor", "branch", "secret-file",
+}
+
 // refuseEmptyFlags keeps a script's unset variable from turning a write to a branch into
 // one to the default branch, or a guarded change into an unguarded one.
 func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"ref", "into", "from", "to", "expect", "column", "location", "type", "kind", "for", "to-kind", "from-kind", "cursor", "branch"} {
+	for _, name := range neverEmpty {
 		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
 			return usagef("--%s is empty", name)
 		}
