@@ -78,23 +78,6 @@ func (p *printer) describe(facts [][]string, about client.About, times client.Ti
 	p.properties(about.Properties)
 }
 
-// listing prints items as JSON, or as a table under a header, or leaves a note if there are none.
-func listing[T any](s *session, items []T, ifEmpty string, header []string, row func(T) []string) error {
-	if s.asJSON {
-		return s.json(orEmpty(items))
-	}
-	if len(items) == 0 {
-		s.note = ifEmpty
-		return nil
-	}
-	rows := [][]string{header}
-	for _, item := range items {
-		rows = append(rows, row(item))
-	}
-	s.table("", rows)
-	return nil
-}
-
 // wordJSON is how JSON output names a metalake, a catalog or a label.
 type wordJSON struct {
 	Name string `json:"name"`
@@ -102,28 +85,6 @@ type wordJSON struct {
 
 func (s *session) renamed(noun, from, to string) error {
 	return s.result(map[string]wordJSON{"from": {from}, "to": {to}}, "Renamed %s %s to %s", noun, shellWord(from), shellWord(to))
-}
-
-// suggest adds to err the name that typed may be a slip for, or else the command that lists them.
-func suggest(err error, typed string, names []string, nouns, list string) error {
-	if similar, ok := closest(typed, names); ok {
-		return withHint(err, "Did you mean %s?", shellWord(similar))
-	}
-	return withHint(err, "To see the %s, run: %s", nouns, list)
-}
-
-func namesOf[T any](items []T, name func(T) string) []string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = name(item)
-	}
-	return names
-}
-
-// listFlag adds a flag that may be repeated. Commas in it are plain text.
-func listFlag(cmd *cobra.Command, values *[]string, name, usage string) {
-	cmd.Flags().StringArrayVar(values, name, nil, usage+" (repeatable)")
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 }
 
 // parseURIs reads the values of a flag, each [NAME=]URI. What has a slash or a colon before its first "=" is all URI.
@@ -152,12 +113,4 @@ func formatURIs(uris map[string]string) []string {
 		}
 		return name + "=" + uris[name]
 	})
-}
-
-// factRows gives each value a row, and the first of them the title.
-func factRows(title string, values []string) (rows [][]string) {
-	for _, value := range values {
-		rows, title = append(rows, []string{title, value}), ""
-	}
-	return rows
 }

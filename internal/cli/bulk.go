@@ -35,18 +35,6 @@ func newBulkCommand(g *globals) *cobra.Command {
 	return group
 }
 
-// onceFlag adds a flag that refuses a second value. A condition that replaced another would match more than was meant.
-func onceFlag(cmd *cobra.Command, value *string, name, usage string) {
-	cmd.Flags().Func(name, usage, func(text string) error {
-		if cmd.Flags().Changed(name) {
-			return errors.New("it is given twice")
-		}
-		*value = text
-		return nil
-	})
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
-}
-
 func addWhereFlag(cmd *cobra.Command, where *string) {
 	onceFlag(cmd, where, "where", "take the entries for which the condition `CEL` holds (required)")
 }

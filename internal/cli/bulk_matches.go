@@ -26,13 +26,6 @@ func matchOf(m client.BulkMatch) matchJSON { return matchJSON{formatName(m.Path)
 
 func (m matchJSON) String() string { return string(m.Kind) + " " + display(m.Path) }
 
-func entryCount(n int64) string {
-	if n == 1 {
-		return "1 entry"
-	}
-	return fmt.Sprintf("%d entries", n)
-}
-
 func newBulkListCommand(g *globals) *cobra.Command {
 	var where string
 	cmd := &cobra.Command{

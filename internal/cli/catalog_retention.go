@@ -62,10 +62,10 @@ func (f *retentionFlags) read(name, text, off string) (*time.Duration, error) {
 // retentionRows are left out for a catalog that has neither setting.
 func retentionRows(info *client.CatalogInfo) (rows [][]string) {
 	if info.PurgeHoldMillis > 0 {
-		rows = append(rows, []string{"Purge hold:", formatSpan(time.Duration(info.PurgeHoldMillis) * time.Millisecond)})
+		rows = append(rows, []string{"Purge hold:", formatMillis(info.PurgeHoldMillis)})
 	}
 	if info.PurgeAfterMillis > 0 {
-		rows = append(rows, []string{"Purge after:", formatSpan(time.Duration(info.PurgeAfterMillis) * time.Millisecond)})
+		rows = append(rows, []string{"Purge after:", formatMillis(info.PurgeAfterMillis)})
 	}
 	return rows
 }
@@ -74,7 +74,7 @@ func retentionRows(info *client.CatalogInfo) (rows [][]string) {
 func fateOfPurged(info *client.CatalogInfo) string {
 	switch {
 	case info.PurgeHoldMillis > 0:
-		return "its files are held for " + formatSpan(time.Duration(info.PurgeHoldMillis)*time.Millisecond) + ", and until then it can be undropped"
+		return "its files are held for " + formatMillis(info.PurgeHoldMillis) + ", and until then it can be undropped"
 	case info.Cleanup == client.CleanupByTarn:
 		return `its files stay until "tarn gc" finds that no branch or tag needs them`
 	}

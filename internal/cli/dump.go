@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"github.com/tarncatalog/tarn/internal/dump"
@@ -34,7 +33,7 @@ func (s *directSession) export(ctx context.Context, file string) error {
 	} else if isOpenAs(file, stdout) { // As /dev/stdout is. A report would end up inside the dump.
 		file = "-"
 	}
-	if out, ok := stdout.(*os.File); file == "-" && ok && isatty.IsTerminal(out.Fd()) {
+	if file == "-" && isTerminal(stdout) {
 		return usagef("a dump is compressed, and standard output is a terminal")
 	} else if file == "-" && s.asJSON {
 		return usagef("--json and the dump cannot share standard output")
@@ -54,7 +53,7 @@ func (s *directSession) export(ctx context.Context, file string) error {
 	if err := dump.WriteFile(file, fill); err != nil {
 		return err
 	}
-	return s.result(dumpJSON(summary), "Exported %s from %s to %s.", commitCount(summary), from.Name, file)
+	return s.result(dumpJSON(summary), "Exported %s from %s to %s.", counted(summary.Commits, "commit"), from.Name, file)
 }
 
 func isOpenAs(name string, stream io.Writer) bool {
@@ -86,7 +85,7 @@ original. It deletes no file until "tarn fsck" has passed on it.`,
 func (s *directSession) load(ctx context.Context, name string, dryRun bool) (err error) {
 	in := os.Stdin
 	if name == "-" {
-		if name = "standard input"; isatty.IsTerminal(in.Fd()) {
+		if name = "standard input"; isTerminal(in) {
 			return usagef("standard input is a terminal, not a dump")
 		}
 	} else if in, err = os.Open(name); err != nil {
@@ -104,7 +103,7 @@ func (s *directSession) load(ctx context.Context, name string, dryRun bool) (err
 		return fmt.Errorf("%s: %w", name, err)
 	} else if dryRun {
 		return s.result(dumpJSON(summary), "The dump is whole. It has %s, and Tarn %s wrote it at %s.",
-			commitCount(summary), summary.Release, summary.Time.Format(time.RFC3339))
+			counted(summary.Commits, "commit"), summary.Release, summary.Time.Format(time.RFC3339))
 	}
 	if _, err := in.Seek(0, io.SeekStart); err != nil {
 		return err
@@ -125,14 +124,7 @@ func (s *directSession) load(ctx context.Context, name string, dryRun bool) (err
 	if summary.PendingJobs > 0 {
 		s.note += fmt.Sprintf(" Deletions that will then resume: %d.", summary.PendingJobs)
 	}
-	return s.result(dumpJSON(summary), "Imported %s into %s, as of %s.", commitCount(summary), to.Name, summary.Time.Format(time.RFC3339))
-}
-
-func commitCount(s dump.Summary) string {
-	if s.Commits == 1 {
-		return "1 commit"
-	}
-	return fmt.Sprint(s.Commits, " commits")
+	return s.result(dumpJSON(summary), "Imported %s into %s, as of %s.", counted(summary.Commits, "commit"), to.Name, summary.Time.Format(time.RFC3339))
 }
 
 func dumpJSON(s dump.Summary) any {

@@ -205,3 +205,11 @@ func (s *session) explainEntry(ctx context.Context, k kind, verb string, id clie
 	}
 	return withHint(err, "To see the %ss, run: %s", k.noun, list)
 }
+
+// suggest adds to err the name that typed may be a slip for, or else the command that lists them.
+func suggest(err error, typed string, names []string, nouns, list string) error {
+	if similar, ok := closest(typed, names); ok {
+		return withHint(err, "Did you mean %s?", shellWord(similar))
+	}
+	return withHint(err, "To see the %s, run: %s", nouns, list)
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -125,11 +124,6 @@ func principalWord(h client.Holder) string {
 		return shellWord(h.Name)
 	}
 	return "PRINCIPAL"
-}
-
-// remark adds a line to the note.
-func (p *printer) remark(format string, args ...any) {
-	p.more = append(p.more, fmt.Sprintf(format, args...))
 }
 
 // noteIfUnenforced keeps a command from suggesting that it protects anything while sign-in is off.

@@ -63,23 +63,6 @@ func (s *session) explainHolder(ctx context.Context, h client.Holder, err error,
 	return suggest(err, h.Name, holderNames(ctx, s, kinds...), "names", strings.Join(lists, "; "))
 }
 
-// onceValue is a string flag that refuses a repeat. Revoking from only the last of two names would leave access behind.
-type onceValue struct {
-	value *string
-	set   bool
-}
-
-func (v *onceValue) String() string { return *v.value }
-func (*onceValue) Type() string     { return "string" }
-
-func (v *onceValue) Set(text string) error {
-	if v.set {
-		return usagef("give it only once, and run the command again for another")
-	}
-	*v.value, v.set = text, true
-	return nil
-}
-
 func orList(words []string) string {
 	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"math"
@@ -50,14 +49,6 @@ func first[T any](all iter.Seq2[T, error], n int) (items []T, _ error) {
 		}
 	}
 	return items, nil
-}
-
-// argument returns an optional argument, or else fallback.
-func argument(args []string, i int, fallback string) string {
-	if i < len(args) {
-		return args[i]
-	}
-	return fallback
 }
 
 func newLogCommand(g *globals) *cobra.Command {
@@ -120,40 +111,4 @@ func printCommit(s *session, c client.Commit) {
 	if rest := c.ChangeCount - len(c.Changes); rest > 0 {
 		s.line("    and %d more: %s", rest, s.catalogCommand("diff", short(c.Parents[0]), short(c.ID)))
 	}
-}
-
-func newRefLogCommand(g *globals) *cobra.Command {
-	var n logLength
-	cmd := g.onRefs("", &cobra.Command{
-		Use:   "reflog [REF]",
-		Short: "List how branches and tags were made, reset, deleted and restored, labels, owners, grants and rules set, and bulk runs started",
-		RunE: g.run(func(ctx context.Context, s *session, args []string) error {
-			return refLog(ctx, s, argument(args, 0, ""), n)
-		}),
-	})
-	n.addFlag(cmd, "events")
-	return withoutRef(cmd, "name the ref as an argument")
-}
-
-func refLog(ctx context.Context, s *session, name string, n logLength) error {
-	events, err := newest(s, s.client.RefLog(ctx, name), n)
-	if err == nil && len(events) == 0 && name != "" {
-		_, err = s.client.LoadRef(ctx, name)
-	}
-	if err != nil {
-		return s.explainRef(ctx, err, name)
-	}
-	if s.asJSON {
-		return s.json(orEmpty(events))
-	}
-	if len(events) == 0 {
-		s.note = "No events."
-		return nil
-	}
-	rows := [][]string{{"TIME", "AUTHOR", "FROM", "TO", "EVENT"}}
-	for _, e := range events {
-		rows = append(rows, []string{e.Time.UTC().Format(time.RFC3339), signer(e.Author, e.Principal), cmp.Or(short(e.OldHead), "-"), cmp.Or(short(e.Head), "-"), e.Message})
-	}
-	s.table("", rows)
-	return nil
 }

@@ -98,10 +98,7 @@ func (m *merging) explainRefusal(s *session, r *client.MergeResult, refusal erro
 		fmt.Sprintf("To keep what %s has, run:", m.target), "  "+m.settling(s, r, client.SideOurs, open),
 		fmt.Sprintf("To take what %s has, run:", m.incoming), "  "+m.settling(s, r, client.SideTheirs, open),
 		fmt.Sprintf("Each name can take its own side. A %s is taken whole, so the other side's changes to it are left out.", whole))
-	count := fmt.Sprintf("%d conflicts", len(described))
-	if len(described) == 1 {
-		count = "1 conflict"
-	}
+	count := counted(int64(len(described)), "conflict")
 	return &hintedError{fmt.Errorf("the %s has %s, so nothing was applied", m.verb, count), described[0], append(described[1:], lines...)}
 }
 

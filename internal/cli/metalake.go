@@ -73,17 +73,6 @@ func newMetalakeCommand(g *globals) *cobra.Command {
 	return group
 }
 
-// withoutCatalog makes cmd refuse --catalog, which it would otherwise ignore. TARN_CATALOG stays harmless.
-func withoutCatalog(cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("catalog") {
-			return usagef("%s takes no --catalog", cmd.CommandPath())
-		}
-		return nil
-	})
-	return cmd
-}
-
 // onMetalake makes the RunE of a command whose first argument is a metalake, which it finds in the session.
 func (g *globals) onMetalake(command func(context.Context, *session, []string) error) func(*cobra.Command, []string) error {
 	return g.run(func(ctx context.Context, s *session, args []string) error {

@@ -86,9 +86,6 @@ func listVersions(ctx context.Context, s *session, id client.Identifier, _ []str
 	})
 }
 
-// words joins names so that each can be told apart, and pasted.
-func words(names []string) string { return strings.Join(namesOf(names, shellWord), " ") }
-
 func showVersion(ctx context.Context, s *session, id client.Identifier, args []string) error {
 	v, err := s.client.LoadModelVersion(ctx, id, args[0])
 	if err != nil {

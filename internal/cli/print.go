@@ -185,3 +185,58 @@ func formatBytes(n int64) string {
 	}
 	return fmt.Sprintf("%.1f %s", size, unit)
 }
+
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func entryCount(n int64) string {
+	if n == 1 {
+		return "1 entry"
+	}
+	return fmt.Sprintf("%d entries", n)
+}
+
+// words joins names so that each can be told apart, and pasted.
+func words(names []string) string { return strings.Join(namesOf(names, shellWord), " ") }
+
+// remark adds a line to the note.
+func (p *printer) remark(format string, args ...any) {
+	p.more = append(p.more, fmt.Sprintf(format, args...))
+}
+
+// listing prints items as JSON, or as a table under a header, or leaves a note if there are none.
+func listing[T any](s *session, items []T, ifEmpty string, header []string, row func(T) []string) error {
+	if s.asJSON {
+		return s.json(orEmpty(items))
+	}
+	if len(items) == 0 {
+		s.note = ifEmpty
+		return nil
+	}
+	rows := [][]string{header}
+	for _, item := range items {
+		rows = append(rows, row(item))
+	}
+	s.table("", rows)
+	return nil
+}
+
+// factRows gives each value a row, and the first of them the title.
+func factRows(title string, values []string) (rows [][]string) {
+	for _, value := range values {
+		rows, title = append(rows, []string{title, value}), ""
+	}
+	return rows
+}
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return names
+}

@@ -79,3 +79,14 @@ func withoutRef(cmd *cobra.Command, instead string) *cobra.Command {
 	})
 	return cmd
 }
+
+// withoutCatalog makes cmd refuse --catalog, which it would otherwise ignore. TARN_CATALOG stays harmless.
+func withoutCatalog(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("catalog") {
+			return usagef("%s takes no --catalog", cmd.CommandPath())
+		}
+		return nil
+	})
+	return cmd
+}

@@ -46,3 +46,5 @@ func formatSpan(d time.Duration) string {
 	}
 	return text
 }
+
+func formatMillis(ms int64) string { return formatSpan(time.Duration(ms) * time.Millisecond) }

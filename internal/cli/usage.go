@@ -114,3 +114,11 @@ func closest(typed string, candidates []string) (string, bool) {
 	}
 	return best, best != ""
 }
+
+// argument returns an optional argument, or else fallback.
+func argument(args []string, i int, fallback string) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return fallback
+}
