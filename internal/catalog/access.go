@@ -203,6 +203,15 @@ func (s *Service) needOnMetalake(ctx context.Context, root ledger.Snapshot, name
 	return s.lacks(ctx, p, "metalake "+name)
 }
 
+// rootIfAllowed returns the root line, if the caller has p on a metalake there.
+func (s *Service) rootIfAllowed(ctx context.Context, metalake string, p auth.Privilege) (ledger.Snapshot, error) {
+	root, err := s.ledger.Snapshot(ctx, store.Root)
+	if err != nil {
+		return root, err
+	}
+	return root, s.needOnMetalake(ctx, root, metalake, p)
+}
+
 // NeedSomeGrant refuses a caller who holds nothing anywhere. It guards what is about no one object, such as metrics.
 func (s *Service) NeedSomeGrant(ctx context.Context) error {
 	if s.Caller(ctx).Admin {

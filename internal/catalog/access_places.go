@@ -166,16 +166,6 @@ func dirsOf(row store.Row) []string {
 	return nil
 }
 
-// eachHome is eachCatalog without those whose rows are damaged.
-func eachHome(ctx context.Context, root ledger.Snapshot, visit func(metalake, catalog store.Row, home Home) error) error {
-	return eachCatalog(ctx, root, func(metalake, row store.Row) error {
-		if home, sound := HomeOf(row); sound {
-			return visit(metalake, row, home)
-		}
-		return nil
-	})
-}
-
 // managesCatalogs reports that the caller manages each catalog that has one of the control lines.
 func (s *Service) managesCatalogs(ctx context.Context, controls map[store.LineID]bool) (bool, error) {
 	root, err := s.ledger.Snapshot(ctx, store.Root)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/iceberg/appends"
-	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -143,7 +142,7 @@ func (c *combiner) tableIn(ctx context.Context, row *store.Row, side string) (*c
 	if row == nil {
 		return nil, iceberg.History.Because("%s does not have the table", side)
 	}
-	body, err := ledger.Decode[pointer](&ledger.Entry{Row: *row})
+	body, err := decodeRow[pointer](*row)
 	if err != nil {
 		return nil, err
 	}

@@ -143,8 +143,8 @@ func (bulk Bulk) verb() string {
 func (b *Branch) StartBulk(ctx context.Context, bulk Bulk) (id string, err error) {
 	if err := bulk.Check(); err != nil {
 		return "", err
-	} else if b.pinned != nil {
-		return "", refuse(ErrReadOnly, "A tag or a commit is read-only: %s. Make a branch from it to write", b.rev)
+	} else if err := b.CheckWritable(); err != nil {
+		return "", err
 	} else if err := b.needOnRef(ctx, *b.ref, auth.Write); err != nil {
 		return "", err
 	} else if !b.mayChangeSomething() { // Even a run that changes nothing makes commits.

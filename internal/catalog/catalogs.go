@@ -210,3 +210,13 @@ func eachCatalog(ctx context.Context, root ledger.Snapshot, visit func(metalake,
 	}
 	return nil
 }
+
+// eachHome is eachCatalog without those whose rows are damaged.
+func eachHome(ctx context.Context, root ledger.Snapshot, visit func(metalake, catalog store.Row, home Home) error) error {
+	return eachCatalog(ctx, root, func(metalake, row store.Row) error {
+		if home, sound := HomeOf(row); sound {
+			return visit(metalake, row, home)
+		}
+		return nil
+	})
+}

@@ -43,10 +43,7 @@ func describeCatalog(metalake string) func(store.Row) (Info, error) {
 
 // Catalogs returns those of a metalake's catalogs that admit the caller, in bytewise order of name.
 func (s *Service) Catalogs(ctx context.Context, metalake string) ([]Info, error) {
-	root, err := s.ledger.Snapshot(ctx, store.Root)
-	if err == nil {
-		err = s.needOnMetalake(ctx, root, metalake, auth.Use)
-	}
+	root, err := s.rootIfAllowed(ctx, metalake, auth.Use)
 	if err != nil {
 		return nil, err
 	}
@@ -146,10 +143,7 @@ func (s *Service) AddCatalog(ctx context.Context, name Name, def Definition) (In
 // MayAddCatalog refuses a caller who may not make such a catalog. Whoever owns a catalog can
 // reach all of its warehouse, so only an admin chooses one.
 func (s *Service) MayAddCatalog(ctx context.Context, metalake string, def Definition) error {
-	root, err := s.ledger.Snapshot(ctx, store.Root)
-	if err == nil {
-		err = s.needOnMetalake(ctx, root, metalake, auth.Create)
-	}
+	_, err := s.rootIfAllowed(ctx, metalake, auth.Create)
 	if id := s.Caller(ctx); err == nil && def.Warehouse != "" && !id.Admin {
 		return s.deny(ctx, "%s does not hold role %s, which it takes to choose a catalog's warehouse", id.Name, auth.AdminRole)
 	}

@@ -187,7 +187,7 @@ func claimsOf(row store.Row) ([]string, error) {
 	if row.Kind != Table && row.Kind != View {
 		return nil, nil
 	}
-	body, err := ledger.Decode[pointer](&ledger.Entry{Row: row})
+	body, err := decodeRow[pointer](row)
 	if err != nil {
 		return nil, err
 	}

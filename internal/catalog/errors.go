@@ -101,3 +101,12 @@ func classify(err error) error {
 	}
 	return err
 }
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -78,10 +78,7 @@ func (s *Service) findTarget(ctx context.Context, on Securable, p auth.Privilege
 		return none, refuse(ErrInvalid, "Name one thing: a metalake, a catalog, or a ref or an entry of a catalog")
 	}
 	if on.Catalog == "" {
-		root, err := s.ledger.Snapshot(ctx, store.Root)
-		if err == nil {
-			err = s.needOnMetalake(ctx, root, on.Metalake, p)
-		}
+		root, err := s.rootIfAllowed(ctx, on.Metalake, p)
 		if err != nil {
 			return none, err
 		}

@@ -81,10 +81,7 @@ func findLabel(ctx context.Context, getParent, get getter, metalake, name string
 
 // Labels returns a metalake's labels, in bytewise order of name.
 func (s *Service) Labels(ctx context.Context, metalake string) ([]Label, error) {
-	root, err := s.ledger.Snapshot(ctx, store.Root)
-	if err == nil {
-		err = s.needOnMetalake(ctx, root, metalake, auth.Use)
-	}
+	root, err := s.rootIfAllowed(ctx, metalake, auth.Use)
 	if err != nil {
 		return nil, err
 	}
@@ -106,10 +103,7 @@ func (c Catalog) definedLabels(ctx context.Context) ([]Label, error) {
 
 // Label returns one label.
 func (s *Service) Label(ctx context.Context, metalake, name string) (Label, error) {
-	root, err := s.ledger.Snapshot(ctx, store.Root)
-	if err == nil {
-		err = s.needOnMetalake(ctx, root, metalake, auth.Use)
-	}
+	root, err := s.rootIfAllowed(ctx, metalake, auth.Use)
 	if err != nil {
 		return Label{}, err
 	}

@@ -94,10 +94,7 @@ func (s *Service) Metalakes(ctx context.Context) ([]Metalake, error) {
 
 // Metalake returns one metalake, even if it is disabled.
 func (s *Service) Metalake(ctx context.Context, name string) (Metalake, error) {
-	root, err := s.ledger.Snapshot(ctx, store.Root)
-	if err == nil {
-		err = s.needOnMetalake(ctx, root, name, auth.Use)
-	}
+	root, err := s.rootIfAllowed(ctx, name, auth.Use)
 	if err != nil {
 		return Metalake{}, err
 	}

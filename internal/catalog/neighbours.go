@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/maintain"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -66,7 +65,7 @@ func (s *Service) neighbours(ctx context.Context, claims []string) (found []main
 			} else if row.Kind != Table && row.Kind != View {
 				continue
 			}
-			body, err := ledger.Decode[pointer](&ledger.Entry{Row: row})
+			body, err := decodeRow[pointer](row)
 			if err != nil {
 				return nil, err
 			}
@@ -97,7 +96,7 @@ func (s *Service) liveRows(ctx context.Context, control store.LineID, keys []sto
 		return nil, err
 	}
 	// Only the default branch of a catalog that has no other ref is unprotected.
-	ref, err := ledger.Decode[refBody](&ledger.Entry{Row: refs[0]})
+	ref, err := decodeRow[refBody](refs[0])
 	if err != nil {
 		return nil, err
 	}

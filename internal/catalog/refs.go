@@ -96,7 +96,7 @@ func (c Catalog) Refs(ctx context.Context, kind RefKind, page Page) (refs []Ref,
 	}
 	bodies := make([]*refBody, len(rows))
 	for i, row := range rows {
-		if bodies[i], err = ledger.Decode[refBody](&ledger.Entry{Row: row}); err != nil {
+		if bodies[i], err = decodeRow[refBody](row); err != nil {
 			return nil, false, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -261,33 +260,4 @@ func checkHead(kind RefKind, name string, head store.Point, expected string) err
 		return refuse(ErrInvalid, "Invalid expected head %.100q: a commit is %d to 64 hexadecimal digits", expected, minHashDigits)
 	}
 	return refuse(ErrStaleHead, "%s %s is at %s, not at the expected %s", title(kind), name, commitID(head), expected)
-}
-
-// writeRefs is writeControl for a change to the named ref.
-func writeRefs[T any](ctx context.Context, c Catalog, name string, decide func(*ledger.Tx) (T, error)) (T, error) {
-	var keys []store.Key
-	if checkName(name) == nil {
-		keys = []store.Key{refKey(name)}
-	}
-	return writeControl(ctx, c, fmt.Sprintf("Change ref %s", Path{name}), keys, decide)
-}
-
-// writeControl is write for the control line.
-func writeControl[T any](ctx context.Context, c Catalog, message string, keys []store.Key, decide func(*ledger.Tx) (T, error)) (T, error) {
-	req := ledger.Request{Line: c.control, Author: c.author(ctx), Message: message, Keys: keys}
-	signed := func(tx *ledger.Tx) (T, error) {
-		value, err := decide(tx)
-		if err == nil {
-			err = noteEventPrincipal(ctx, tx)
-		}
-		return value, err
-	}
-	value, _, err := transact(ctx, c, c.control, signed, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
-		result, err := c.svc.ledger.Update(ctx, req, attempt)
-		if errors.Is(err, ledger.ErrLineChanged) {
-			err = firstError(c.stillThere(ctx), err)
-		}
-		return result, err
-	})
-	return value, err
 }

@@ -59,12 +59,3 @@ func putUnder[T any](ctx context.Context, tx *ledger.Tx, row store.Row, name str
 	}
 	return describe(stored.Row)
 }
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

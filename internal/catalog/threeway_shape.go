@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -59,7 +58,7 @@ func (m *threeWay) mendTwins() (moved bool) {
 // uuidOf returns the UUID in a table's or a view's metadata, or "".
 func uuidOf(row *store.Row) string {
 	if row.Kind == Table || row.Kind == View {
-		if body, err := ledger.Decode[pointer](&ledger.Entry{Row: *row}); err == nil {
+		if body, err := decodeRow[pointer](*row); err == nil {
 			return strings.ToLower(body.UUID)
 		}
 	}

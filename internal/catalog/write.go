@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
@@ -104,4 +105,33 @@ func (b *Branch) follow(ctx context.Context) error {
 func change(ctx context.Context, b *Branch, message string, wanted []need, decide func(*ledger.Tx) error) error {
 	_, _, err := write(ctx, b, message, wanted, func(tx *ledger.Tx) (struct{}, error) { return struct{}{}, decide(tx) })
 	return err
+}
+
+// writeRefs is writeControl for a change to the named ref.
+func writeRefs[T any](ctx context.Context, c Catalog, name string, decide func(*ledger.Tx) (T, error)) (T, error) {
+	var keys []store.Key
+	if checkName(name) == nil {
+		keys = []store.Key{refKey(name)}
+	}
+	return writeControl(ctx, c, fmt.Sprintf("Change ref %s", Path{name}), keys, decide)
+}
+
+// writeControl is write for the control line.
+func writeControl[T any](ctx context.Context, c Catalog, message string, keys []store.Key, decide func(*ledger.Tx) (T, error)) (T, error) {
+	req := ledger.Request{Line: c.control, Author: c.author(ctx), Message: message, Keys: keys}
+	signed := func(tx *ledger.Tx) (T, error) {
+		value, err := decide(tx)
+		if err == nil {
+			err = noteEventPrincipal(ctx, tx)
+		}
+		return value, err
+	}
+	value, _, err := transact(ctx, c, c.control, signed, func(attempt func(*ledger.Tx) error) (ledger.Result, error) {
+		result, err := c.svc.ledger.Update(ctx, req, attempt)
+		if errors.Is(err, ledger.ErrLineChanged) {
+			err = firstError(c.stillThere(ctx), err)
+		}
+		return result, err
+	})
+	return value, err
 }

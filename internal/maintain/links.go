@@ -68,6 +68,8 @@ func readLinksAt(ctx context.Context, path warehouse.Path, length int64, found f
 	return cmp.Or(file.Failure(), err)
 }
 
+// decodeLinks streams a file of any size, and finds its few fields by name. Package manifest, which has to
+// rewrite rows, holds a whole file and refuses a large one; here that would keep a table from being cleaned.
 func decodeLinks(file io.Reader, found func(link)) error {
 	const statusDeleted = 2
 	// Clients name partition fields after columns, beyond what Avro allows.
