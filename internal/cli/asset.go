@@ -105,7 +105,7 @@ func newAssetGroup(g *globals, k kind, short string, storage func(create *cobra.
 	show := &cobra.Command{Use: "show " + name, Short: "Show a " + k.noun + " and its properties", SuggestFor: showSynonyms, RunE: g.onAsset(k, k.show)}
 	drop := &cobra.Command{Use: "drop " + name, Short: "Drop a " + k.noun, SuggestFor: dropSynonyms, RunE: g.onAsset(k, k.drop)}
 	if k.asset() == client.KindFileset {
-		drop.Short += "; a managed one's files are deleted, for good"
+		drop.Short += "; a managed one's files are deleted, once any hold has ended and no ref needs them"
 	}
 
 	entries, namespaces := g.completeEntry(k), func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

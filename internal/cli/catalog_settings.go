@@ -124,7 +124,7 @@ func (s *session) noteSwitch(mode client.CleanupMode) {
 	case client.CleanupByTarn:
 		s.note, s.more = `The catalog is now in clean-up mode "tarn", since its refs share their tables' files.`, []string{
 			"Engines are told to delete no files, and commits that expire snapshots are refused.",
-			"Storage will grow unless tarn gc runs. To have it run daily: " + s.catalogCommand("gc", "--schedule", "1d"),
+			"Storage will grow unless tarn gc runs. If it has no schedule yet, have it run daily: " + s.catalogCommand("gc", "--schedule", "1d"),
 			"An engine with its own right to delete can still break a ref: do not run Trino's or Flink's orphan removal.",
 			"To switch back, delete every ref but the default branch, and run: " + s.catalogCommand("catalog", "set", "--cleanup", "engines"),
 		}

@@ -50,7 +50,7 @@ func (g *globals) addDropped(group *cobra.Command) *cobra.Command {
 		RunE:  d.on(g, &id, d.purge),
 	}
 	if d == droppedKind(client.KindTable) {
-		purge.Short = "Delete the files of a dropped table, for good"
+		purge.Short = "Have a dropped table's files deleted, once any hold has ended and no ref needs them"
 	}
 	for _, cmd := range []*cobra.Command{undrop, purge} {
 		cmd.Flags().StringVar(&id, "id", "", "take the one with this `ID`, of several that had the name")

@@ -37,7 +37,7 @@ func newGCCommand(g *globals) *cobra.Command {
 	flags.StringVar(&c.olderThan, "older-than", "", "keep the snapshots, commits and files that are younger than `AGE`, such as 12h or 30d (default 7d)")
 	flags.IntVar(&c.gc.Rate, "rate", 0, "delete at most `N` files a second (default 2000)")
 	flags.BoolVar(&c.yes, "yes", false, "delete without asking")
-	flags.BoolVar(&c.gc.DryRun, "dry-run", false, "only show what would go")
+	flags.BoolVar(&c.gc.DryRun, "dry-run", false, "only show what would go; this too is a job")
 	flags.StringVar(&c.schedule, "schedule", "", "from now on, have the server clean the catalog every `INTERVAL`, such as 1d; or off")
 	for _, name := range []string{"older-than", "rate", "schedule"} {
 		_ = c.cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)

@@ -84,7 +84,7 @@ func newUnsetVersionCommand(g *globals) *cobra.Command {
 			return alterVersion(ctx, s, id, args[0], edit)
 		}),
 	}
-	listFlag(cmd, &edit.RemoveURIs, "uri", "remove the URI called `NAME`, which is "+client.UnnamedLocation+" for one that was given none")
+	listFlag(cmd, &edit.RemoveURIs, "uri", "remove the URI called `NAME`; one that was given no name is called \""+client.UnnamedLocation+"\"")
 	listFlag(cmd, &edit.RemoveAliases, "alias", "remove `ALIAS`")
 	return cmd
 }

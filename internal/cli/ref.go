@@ -20,7 +20,7 @@ func newRefCommand(g *globals, kind client.RefKind) *cobra.Command {
 	r, noun, plural := &refCommands{kind: kind}, string(kind), pluralOf(kind)
 	create := g.onRefs(kind, &cobra.Command{
 		Use: "create NAME", Short: "Make a " + noun + " of the whole catalog", RunE: g.run(r.create),
-		Example: "  tarn " + noun + " create etl/monday --from main",
+		Example: "  tarn " + noun + " create monday --from main",
 	})
 	create.ValidArgsFunction = cobra.NoFileCompletions
 	g.refFlag(create, "", &r.from, "from", "start at `REVISION` (default --ref, or the default branch)")

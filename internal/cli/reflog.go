@@ -12,7 +12,7 @@ func newRefLogCommand(g *globals) *cobra.Command {
 	var n logLength
 	cmd := g.onRefs("", &cobra.Command{
 		Use:   "reflog [REF]",
-		Short: "List how branches and tags were made, reset, deleted and restored, labels, owners, grants and rules set, and bulk runs started",
+		Short: "List the changes to branches and tags, and to the catalog's settings, grants, rules and other records",
 		RunE: g.run(func(ctx context.Context, s *session, args []string) error {
 			return refLog(ctx, s, argument(args, 0, ""), n)
 		}),

@@ -39,7 +39,7 @@ func newTableCommand(g *globals) *cobra.Command {
 func newDropTableCommand(g *globals) *cobra.Command {
 	var purge bool
 	cmd := &cobra.Command{Use: "drop TABLE", Short: "Drop a table; its files stay unless --purge is given", SuggestFor: dropSynonyms}
-	cmd.Flags().BoolVar(&purge, "purge", false, "also delete the table's data and metadata files, for good")
+	cmd.Flags().BoolVar(&purge, "purge", false, "also have its files deleted, once any hold has ended and no ref needs them")
 	return g.onEntry(tableKind, cmd, func(ctx context.Context, s *session, id client.Identifier) error {
 		drop, files := s.client.DropTable, "its files were kept"
 		var last string

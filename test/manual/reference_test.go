@@ -160,8 +160,10 @@ func describe(f *pflag.Flag) (name, fallback, meaning string) {
 
 var (
 	markup      = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "|", `\|`, "<", `\<`, "~", `\~`)
-	flagOrShell = regexp.MustCompile(`\B--[a-z][a-z0-9]*(?:-[a-z0-9]+)*|\$[A-Z][A-Z0-9_]+`)
+	flagOrShell = regexp.MustCompile(`"tarn [a-z -]+"|\B--[a-z][a-z0-9]*(?:-[a-z0-9]+)*|\$[A-Z][A-Z0-9_]+`)
 )
 
 // escape makes help text show as it is written, with flags and variables as code.
-func escape(text string) string { return flagOrShell.ReplaceAllString(markup.Replace(text), "`${0}`") }
+func escape(text string) string {
+	return flagOrShell.ReplaceAllStringFunc(markup.Replace(text), func(found string) string { return "`" + strings.Trim(found, `"`) + "`" })
+}
