@@ -68,6 +68,7 @@ linters:
           files: ["!$test", "**/internal/{lock,ledger,cluster}/*"]
           allow: [
             *store,
+            &cache github.com/tarncatalog/tarn/internal/cache$,
             &telemetry github.com/tarncatalog/tarn/internal/telemetry$,
             &lock github.com/tarncatalog/tarn/internal/lock$,
             &ledger github.com/tarncatalog/tarn/internal/ledger$,
@@ -76,13 +77,14 @@ linters:
           <<: *layer
           files: ["!$test", "**/internal/{warehouse,warehouse/delegate}/*"]
           allow: [
-            *telemetry,
+            *cache, *telemetry,
             &warehouse github.com/tarncatalog/tarn/internal/warehouse$,
           ]
         appends:
           <<: *layer
           files: ["!$test", "**/internal/iceberg/appends/*"]
           allow: [
+            *cache,
             &iceberg github.com/tarncatalog/tarn/internal/iceberg$,
             &manifest github.com/tarncatalog/tarn/internal/iceberg/manifest$,
           ]
@@ -96,12 +98,12 @@ linters:
         signin:
           <<: *layer
           files: ["!$test", "**/internal/auth/signin/*"]
-          allow: [&auth github.com/tarncatalog/tarn/internal/auth$]
+          allow: [*cache, &auth github.com/tarncatalog/tarn/internal/auth$]
         catalog:
           <<: *layer
           files: ["!$test", "**/internal/catalog/*"]
           allow: [
-            *auth, *iceberg, *ledger, *lock, *store, *telemetry, *warehouse,
+            *auth, *cache, *iceberg, *ledger, *lock, *store, *telemetry, *warehouse,
             &cluster github.com/tarncatalog/tarn/internal/cluster$,
             &appends github.com/tarncatalog/tarn/internal/iceberg/appends$,
             &maintain github.com/tarncatalog/tarn/internal/maintain$,
@@ -119,7 +121,7 @@ linters:
           <<: *layer
           files: ["!$test", "**/internal/api/{wire,icebergrest,nessie,gravitino,admin,oauth}/*"]
           allow: [
-            *auth, *catalog, *cluster, *predicate, *version,
+            *auth, *cache, *catalog, *cluster, *predicate, *version,
             &wire github.com/tarncatalog/tarn/internal/api/wire$,
             &signin github.com/tarncatalog/tarn/internal/auth/signin$,
             &webhook github.com/tarncatalog/tarn/internal/webhook$,

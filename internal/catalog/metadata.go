@@ -8,6 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
@@ -43,9 +44,9 @@ type cachedFile struct {
 	path warehouse.Path
 }
 
-type metadataCache = otter.Cache[file, *cachedFile]
+type metadataCache = cache.Cache[file, *cachedFile]
 
-func newMetadataCache(bytes uint64) *metadataCache {
+func newMetadataCache(bytes uint64) metadataCache {
 	return otter.Must(&otter.Options[file, *cachedFile]{
 		MaximumWeight: bytes,
 		// A document is held parsed, rendered, and rendered for the other clean-up mode.

@@ -17,6 +17,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/tarncatalog/tarn/internal/auth"
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/cluster"
 	"github.com/tarncatalog/tarn/internal/iceberg/appends"
 	"github.com/tarncatalog/tarn/internal/ledger"
@@ -53,13 +54,13 @@ type Service struct {
 	opts      Options
 	exclusive bool // there can be no other node
 	ledger    *ledger.Ledger
-	metadata  *metadataCache
+	metadata  metadataCache
 	manifests *appends.Cache
 	areas     sync.Map // a catalog's warehouse to its *warehouse.Area
-	hints     *otter.Cache[lineHint, [3]store.LineID]
-	accounts  *otter.Cache[accountKey, *Account]
-	holdings  *otter.Cache[string, *holding] // by the id of the grantee's row
-	accesses  *otter.Cache[accessKey, *access]
+	hints     cache.Cache[lineHint, [3]store.LineID]
+	accounts  cache.Cache[accountKey, *Account]
+	holdings  cache.Cache[string, *holding] // by the id of the grantee's row
+	accesses  cache.Cache[accessKey, *access]
 	delegate  *delegate.Delegate // nil without S3
 	janitor   janitor
 	collector *collector

@@ -7,6 +7,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -19,7 +20,7 @@ type cacheKey struct {
 	store.Key
 }
 
-func newCache(bytes uint64) *otter.Cache[cacheKey, *Entry] {
+func newCache(bytes uint64) cache.Cache[cacheKey, *Entry] {
 	return otter.Must(&otter.Options[cacheKey, *Entry]{
 		MaximumWeight: bytes,
 		Weigher: func(k cacheKey, e *Entry) uint32 {

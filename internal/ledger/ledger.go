@@ -13,8 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/lock"
 	"github.com/tarncatalog/tarn/internal/store"
 	"github.com/tarncatalog/tarn/internal/telemetry"
@@ -83,7 +82,7 @@ type Ledger struct {
 	born   time.Time
 	locker lock.Locker
 	leases *lock.Leases
-	cache  *otter.Cache[cacheKey, *Entry]
+	cache  cache.Cache[cacheKey, *Entry]
 	lines  sync.Map // store.LineID to *line
 	tasks  sync.WaitGroup
 

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/tarncatalog/tarn/internal/cache"
 )
 
 // Area is the set of places in which a catalog may have files.
@@ -19,7 +21,7 @@ type Area struct {
 	s3       *S3 // may be nil, and then all I/O on S3 fails
 	prefixes []prefix
 	reserved []string
-	durable  *otter.Cache[string, struct{}] // directories whose own names are known to be flushed
+	durable  cache.Cache[string, struct{}] // directories whose own names are known to be flushed
 }
 
 type prefix struct{ bucket, written, real string }

@@ -8,6 +8,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/predicate"
 )
 
@@ -33,9 +34,9 @@ type filterKey struct {
 	text  string
 }
 
-type filterCache = otter.Cache[filterKey, cel.Program]
+type filterCache = cache.Cache[filterKey, cel.Program]
 
-func newFilterCache() *filterCache {
+func newFilterCache() filterCache {
 	return otter.Must(&otter.Options[filterKey, cel.Program]{MaximumSize: cachedFilters})
 }
 

@@ -18,7 +18,7 @@ import (
 type Handler struct {
 	catalogs *catalog.Service
 	opts     wire.Options
-	filters  *filterCache
+	filters  filterCache
 }
 
 // New returns a handler over a service's catalogs.

@@ -21,7 +21,7 @@ type request struct {
 	body    []byte
 	service *catalog.Service
 	catalog catalog.Catalog
-	filters *filterCache
+	filters filterCache
 }
 
 func (q *request) readBody() (err error) {

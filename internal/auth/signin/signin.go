@@ -16,6 +16,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/tarncatalog/tarn/internal/auth"
+	"github.com/tarncatalog/tarn/internal/cache"
 )
 
 // MaxTokenBytes is far above what a token with hundreds of groups needs.
@@ -36,7 +37,7 @@ type Options struct {
 // Authenticator is safe for concurrent use.
 type Authenticator struct {
 	Options
-	proofs   *otter.Cache[string, *proof] // by token
+	proofs   cache.Cache[string, *proof] // by token
 	throttle *throttle
 	keyrings map[string]*keyring // by issuer
 	stop     context.CancelFunc

@@ -16,6 +16,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/iceberg/manifest"
 )
@@ -39,7 +40,7 @@ type Storage interface {
 
 // A Cache keeps what a busy table's commits would read again and again. It is safe for concurrent use.
 type Cache struct {
-	files *otter.Cache[cacheKey, cached]
+	files cache.Cache[cacheKey, cached]
 }
 
 // cacheKey names a file with the snapshot that wrote it. Once that has been committed, the file never changes.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/warehouse"
 )
 
@@ -89,7 +89,7 @@ type Delegate struct {
 	roots []root
 
 	sts      *sts.Client
-	sessions *otter.Cache[[sha256.Size]byte, *session]
+	sessions cache.Cache[[sha256.Size]byte, *session]
 	flights  singleflight.Group
 	now      func() time.Time
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/tarncatalog/tarn/internal/cache"
 	"github.com/tarncatalog/tarn/internal/telemetry"
 )
 
@@ -28,7 +29,7 @@ type session struct {
 	stale time.Time
 }
 
-func newSessions() *otter.Cache[[sha256.Size]byte, *session] {
+func newSessions() cache.Cache[[sha256.Size]byte, *session] {
 	return otter.Must(&otter.Options[[sha256.Size]byte, *session]{MaximumSize: maxSessions})
 }
 
