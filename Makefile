@@ -84,9 +84,10 @@ verify: need-go ## Check that go.mod is tidy and that everything builds without 
 	go -C $(ICEBERGO) mod tidy -diff
 	CGO_ENABLED=0 go build ./...
 
-# The race detector leaves out SQLite's own code, which it would make many times as slow.
+# The race detector leaves out SQLite's own code, which it would make many times as slow. The linker may pick
+# that code's copy of a generic such as sync.Map's, so its atomics must stay calls, which the detector sees.
 test-go: need-go need-cc need-curl postgres minio oidc ## Run the Go tests, but for those of the next three targets, under the race detector
-	CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false' -timeout $(TIMEOUT) \
+	CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false -d=ssa/intrinsics/off' -timeout $(TIMEOUT) \
 		$$(go list ./... | grep -v $(patsubst .%,-e '%$$',$(CLUSTERS) $(UPGRADES) $(BROWSER)))
 
 # Each of these packages fills a small machine, so they take turns. What they test is

@@ -161,7 +161,7 @@ func TestUnknownRoutes(t *testing.T) {
 	t.Parallel()
 	a := start(t)
 	for _, target := range []string{
-		"/", "/v1", "/v1/", "/v2/config", "/iceberg", "/icebergv1/config", "/iceberg/a/b/v1/config", "/v1/lake", "/v1/lake/config",
+		"/nowhere", "/v1", "/v1/", "/v2/config", "/iceberg", "/icebergv1/config", "/iceberg/a/b/v1/config", "/v1/lake", "/v1/lake/config",
 		"/v1//namespaces", "/v1/lake/../namespaces", "/v1/namespaces/db/tables/t/x", "/v1/namespaces%2Fdb", "/v1/namespaces/db/Tables",
 	} {
 		a.get(target).refused(404, "NotFound", "No such route")
