@@ -256,19 +256,29 @@ func (c *site) wantNoOrphan(t *testing.T) {
 	var live []store.LineRow
 	parents := map[string]bool{}
 	must(t, c.store.Scan(t.Context(), func(scan store.Scan) error {
+		drops := map[string]string{} // the id of the newest drop at each key
+		for row, err := range scan.Entries(store.AllLines, store.ByCommit) {
+			if must(t, err); row.Kind == kindDropped && !row.Dead {
+				r, err := recordOf(row.Row)
+				must(t, err)
+				drops[fmt.Sprint(row.Line, row.Key)] = r.DropID
+			}
+		}
 		for row, err := range scan.Keys() {
 			if must(t, err); row.Dead {
 				continue
 			}
 			live = append(live, row)
-			for _, parent := range []string{row.ID, labelsParent(row.ID), versionsParent(row.ID), pathOf(row.Key).asParent()} {
+			dropped := droppedVersionsParent(drops[fmt.Sprint(row.Line, row.Key)])
+			for _, parent := range []string{row.ID, labelsParent(row.ID), versionsParent(row.ID), dropped, pathOf(row.Key).asParent()} {
 				parents[fmt.Sprint(row.Line, parent)] = true
 			}
 		}
 		return nil
 	}))
 	for _, row := range live {
-		if row.Parent != "" && row.Kind != BranchRef && !parents[fmt.Sprint(row.Line, row.Parent)] {
+		// The record of a drop is no child of anything: it is there to outlive its namespace.
+		if row.Parent != "" && row.Kind != BranchRef && row.Kind != kindDropped && !parents[fmt.Sprint(row.Line, row.Parent)] {
 			t.Fatalf("%s %q on line %d has outlived its parent", row.Kind, row.Name, row.Line)
 		}
 	}

@@ -104,7 +104,9 @@ func TestRegisterDoesNotOwnTheDirectoryOfItsFile(t *testing.T) {
 	must(t, n.DropTable(n.ctx, orders, false))
 	must(t, n.register(other, export))
 	must(t, n.purge(other))
-	n.wantExactly(imported, export, m.Location)
+	n.wantKept(imported, export, m.Location) // The first drop can still be undone.
+	must(t, n.purgeDropped(orders))
+	n.wantExactly(imported, export)
 }
 
 func TestScatteredFilesAreAllProtected(t *testing.T) {
