@@ -100,7 +100,7 @@ func widen(backend, schema string) string {
 	}
 	script := "CREATE TABLE " + schema + "added (id integer PRIMARY KEY);\n"
 	for _, table := range tables {
-		script += "ALTER TABLE " + table[1] + " ADD COLUMN added integer NOT NULL DEFAULT 0;\n"
+		script += "ALTER TABLE " + table[1] + " ADD COLUMN added_later integer NOT NULL DEFAULT 0;\n"
 	}
 	return script
 }

@@ -74,7 +74,7 @@ func (t *teller) drops() {
 	file := pluck(t.run("table drop work.scratch"), "metadata-location")
 	t.run("table register work.back "+file, "table register work.twin "+file, "table rename work.twin work.old.twin", "table drop work.back --purge")
 	t.want("table show work.old.twin", "metadata-location", file, "metadata.properties.made-as", "scratch")
-	t.run("table drop work.old.twin --purge")
+	t.run("table drop work.old.twin", "table undrop work.old.twin", "table purge work.scratch", "table drop work.old.twin --purge")
 	awaitGone(t, strings.TrimPrefix(file, "file://"))
 	t.want("table list", "*.identifier", "work.orders work.payments")
 }
