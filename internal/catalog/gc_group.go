@@ -68,7 +68,7 @@ func (s *sweeper) gather(ctx context.Context, dirs ...string) (*group, error) {
 		}
 	}
 	for _, m := range g.order {
-		m.conclude()
+		m.conclude(g.lines[m.owner])
 		// What a newer release made, and a pointer that was never checked, do not say where their files are.
 		unplaced := !knownOnBranch(m.kind) || m.hasMetadata() && m.uuid == "" && m.needed && g.sharesID(m)
 		if unplaced || overlap(m.claims, g.claims) {
@@ -130,6 +130,8 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 		return "", ""
 	case m.unpurgedOnRef:
 		return SkipDropped, ""
+	case m.handedOver:
+		return SkipDropped, "a branch that has been deleted or reset unregistered it, so another catalog may have it"
 	case m.onBranch, m.purged && !g.replaced(m):
 		return "", ""
 	case m.unpurged && !m.purged:

@@ -40,6 +40,8 @@ type member struct {
 	onDefault, disabled bool // disabled on some branch
 	unpurged, purged    bool // in any record, and as its last word
 	unpurgedOnRef       bool
+	knownToRef          bool // as a live entry or in a record
+	handedOver          bool // by an unregister that no ref has: a reset or a deletion cannot take one back
 	migrating           bool // on the default branch if that has it, and otherwise on any ref
 	// unsure holds the versions that speak for it, and whose entries do not say whether they allow gc.
 	unsure []file
@@ -49,12 +51,40 @@ type member struct {
 type lastVersion struct {
 	*pointer
 	position
-	path            Path
-	dropped         bool // it is in a record
-	purged, allowed bool // as that says
-	stands          bool // it is purged, and no reset or deletion of its branch has taken that back
-	retired         bool // it is in a record, on a line that a reset or a deletion has sealed
+	path    Path
+	fate    fate
+	drop    string // the id of its record's drop
+	allowed bool   // its record overrules its gc.enabled
+	onRef   bool   // some ref has it
 }
+
+// fate is what a version says has become of its member.
+type fate int
+
+const (
+	fateLive fate = iota
+	fateDropped
+	fateUnregistered
+	fateRetiredPurge // on a line that a reset or a deletion has sealed, which may have taken it back
+	fatePastPurge    // on an open line, whose head no longer has the record
+	fateStandingPurge
+)
+
+func fateOf(r *record, purged, onBranch, sealed bool) fate {
+	switch {
+	case !purged && r.Unregistered:
+		return fateUnregistered
+	case !purged:
+		return fateDropped
+	case onBranch:
+		return fateStandingPurge
+	case sealed:
+		return fateRetiredPurge
+	}
+	return fatePastPurge
+}
+
+func (v lastVersion) stands() bool { return v.fate == fateStandingPurge }
 
 type position struct {
 	line store.LineID
@@ -66,8 +96,8 @@ func (p position) follows(other position) bool {
 }
 
 func (v lastVersion) after(other lastVersion) bool {
-	if v.stands != other.stands {
-		return v.stands
+	if v.stands() != other.stands() {
+		return v.stands()
 	}
 	return v.follows(other.position)
 }
@@ -118,17 +148,18 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 	if !slices.Contains(m.keys, v.Key) {
 		m.keys = append(m.keys, v.Key)
 	}
-	needed, this := v.Retained, lastVersion{pointer: body, position: position{v.Line, v.Seq}, path: pathOf(row.Key)}
+	needed, this := v.Retained, lastVersion{pointer: body, position: position{v.Line, v.Seq}, path: pathOf(row.Key), onRef: len(refs) > 0}
+	m.knownToRef = m.knownToRef || this.onRef
 	if dropped != nil {
 		purged, heldUntil, err := dropFate(ctx, view.control.Get, &dropped.droppedBody)
 		if err != nil {
 			return err
 		}
 		onBranch := slices.ContainsFunc(refs, func(ref namedRef) bool { return ref.Line != 0 })
-		this.dropped, this.purged, this.allowed = true, purged || r.aged[dropped.DropID], dropped.AllowsGC
-		this.stands, this.retired = this.purged && onBranch, view.Lines[v.Line].Sealed
-		needed = needed && !dropped.Doomed && (!this.purged || heldUntil.After(view.horizon.At))
-		m.unpurged, m.unpurgedOnRef = m.unpurged || !this.purged, m.unpurgedOnRef || !this.purged && len(refs) > 0
+		purged = purged || r.aged[dropped.DropID]
+		this.fate, this.drop, this.allowed = fateOf(dropped, purged, onBranch, view.Lines[v.Line].Sealed), dropped.DropID, dropped.AllowsGC
+		needed = needed && !dropped.Doomed && (!purged || heldUntil.After(view.horizon.At))
+		m.unpurged, m.unpurgedOnRef = m.unpurged || !purged, m.unpurgedOnRef || !purged && len(refs) > 0
 		if body != nil && !this.allowed && onBranch {
 			m.judge(body) // A branch that still has the table may be from before it forbade gc.
 		}
@@ -158,18 +189,43 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 }
 
 // conclude follows the count of all its versions.
-func (m *member) conclude() {
-	letGo := false // some line's last word is a drop, after which another catalog may have taken it
+func (m *member) conclude(lines map[store.LineID]store.Line) {
+	dropped := false // some line's last word is a drop, after which another catalog may have taken it
 	for _, end := range m.ends {
-		if letGo = letGo || end.dropped && !end.purged; end.after(m.last) {
+		dropped = dropped || end.fate == fateDropped || end.fate == fateUnregistered
+		m.handedOver = m.handedOver || end.fate == fateUnregistered && !end.onRef && !m.undone(end.drop, lines)
+		if end.after(m.last) {
 			m.last = end
 		}
 	}
 	// A purge that may have been taken back frees only what would go without it: a table that Tarn created.
-	trusted := !letGo && (m.created || !m.last.retired)
-	if m.purged = m.last.stands || m.last.purged && trusted; !m.onRef {
+	trusted := m.last.fate == fatePastPurge || m.last.fate == fateRetiredPurge && m.created
+	if m.purged = !m.handedOver && (m.last.stands() || trusted && !dropped); !m.onRef {
 		m.paths = []Path{m.last.path}
 	}
+}
+
+// undone reports that a line which began with the record of a drop has brought m back.
+func (m *member) undone(drop string, lines map[store.LineID]store.Line) bool {
+	for _, record := range m.ends {
+		for _, later := range m.ends {
+			if record.drop == drop && later.drop != drop && record.inheritedBy(later.line, lines) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p position) inheritedBy(id store.LineID, lines map[store.LineID]store.Line) bool {
+	for line := lines[id]; line.Parent.Line != 0; line = lines[line.Parent.Line] {
+		for _, from := range []store.Point{line.Parent, line.Base} {
+			if from.Line == p.line && from.Seq >= p.seq {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // judgeOffBranches lets its tags speak for a table that no branch has, and its purge or else the end of each line.
@@ -179,7 +235,7 @@ func (m *member) judgeOffBranches() {
 		m.judge(body)
 	}
 	for _, end := range m.ends {
-		if !end.allowed && (end.stands || !m.last.stands) {
+		if !end.allowed && (end.stands() || !m.last.stands()) {
 			m.judge(end.pointer)
 		}
 	}

@@ -398,3 +398,81 @@ func TestAPurgeThatWasTakenBackFreesNoRegisteredTable(t *testing.T) {
 		})
 	}
 }
+
+// Another branch knows nothing of an unregister, whatever it goes on to do with the table.
+func TestAnUnregisterOutlivesItsBranch(t *testing.T) {
+	for name, fate := range map[string]func(trial *node) error{
+		"kept":    func(*node) error { return nil },
+		"purged":  func(trial *node) error { return trial.purge(orders) },
+		"dropped": func(trial *node) error { return trial.do("drop ns.orders") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			main, _ := twoNodes(t)
+			dev := main.branch("dev")
+			must(t, dev.create(orders))
+			first := dev.overwrite(orders)
+			trial, last := dev.branch("trial"), second(dev.load(orders)).Location
+			live := handOver(t, main, dev)
+			main.deleteRef("dev")
+			if must(t, fate(trial)); name == "purged" {
+				must(t, os.Remove(local(last))) // Its new catalog tidies up.
+			}
+			for round := range 3 {
+				if round == 1 && name == "dropped" {
+					must(t, errOf(trial.Purge(trial.ctx, Table, orders, "")))
+				}
+				r := main.gc(0)
+				main.wantKept(append(first.files(), live.files()...)...)
+				wantSkipped(t, r, SkipDropped)
+			}
+		})
+	}
+}
+
+func TestATableThatComesBackEndsItsUnregister(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	must(t, dev.create(orders))
+	dev.overwrite(orders)
+	m, err := dev.UnregisterTable(dev.ctx, orders)
+	must(t, err)
+	main.deleteRef("dev")
+	wantSkipped(t, main.gc(0), SkipDropped)
+	must(t, main.register(orders, m.Location))
+	wantSkipped(t, main.gc(0))
+	must(t, main.purge(orders))
+	wantSkipped(t, main.gc(0))
+	main.wantExactly()
+}
+
+func TestAnUndropOnALaterLineEndsAnUnregister(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	must(t, dev.create(orders))
+	old, now := dev.overwrite(orders), dev.overwrite(orders)
+	must(t, errOf(dev.UnregisterTable(dev.ctx, orders)))
+	trial := dev.branch("trial")
+	main.deleteRef("dev")
+	must(t, trial.undrop(Table, orders))
+	wantSkipped(t, main.gc(0))
+	main.wantGone(old.files()...)
+	main.wantKept(now.files()...)
+	must(t, trial.purge(orders))
+	wantSkipped(t, main.gc(0))
+	main.wantExactly()
+}
+
+func TestAnUnregisterThatARefHasHoldsBackNoPruning(t *testing.T) {
+	pruned := func(drop func(*node) error) int64 {
+		a, _ := twoNodes(t)
+		twoVersions(t, a)
+		must(t, drop(a))
+		r := a.gc(0)
+		wantSkipped(t, r, SkipDropped)
+		return r.Rows
+	}
+	want := pruned(func(a *node) error { return a.do("drop ns.orders") })
+	if got := pruned(func(a *node) error { return errOf(a.UnregisterTable(a.ctx, orders)) }); got != want || want == 0 {
+		t.Errorf("pruned %d rows after an unregister, and %d after a drop", got, want)
+	}
+}

@@ -213,6 +213,8 @@ func (g *group) failure(m *member, err error) Skipped {
 // unsettled reports that a later run will need m's old rows: to find its files, or to know why they must stay.
 func (s *sweeper) unsettled(ctx context.Context, m *member, skipped bool) bool {
 	switch {
+	case m.handedOver && skipped && m.knownToRef: // What the refs have would be judged without the unregister.
+		return true
 	case m.onBranch, m.unpurgedOnRef:
 		return false
 	case !skipped:
