@@ -155,6 +155,12 @@ func (c Catalog) ResumeFeed(ctx context.Context, branch, text string) (Cursor, e
 		return Cursor{}, lapsed(err)
 	}
 	places := Cursor{Branches: given[1:]}
+	// This cursor is from another feed, so nothing says that the name was ever a branch's.
+	if branch != "" && len(cur.Branches) == 0 && len(places.Branches) > 0 {
+		if _, err := c.StartFeed(ctx, branch); err != nil {
+			return Cursor{}, err
+		}
+	}
 	for i, at := range cur.Branches {
 		j, found := places.find(at.Line)
 		if !found {

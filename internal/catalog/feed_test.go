@@ -215,6 +215,7 @@ func TestFeedRefusesACursorThatItCannotFollow(t *testing.T) {
 	must(t, dev.do("create ns.t; set ns.t 1; set ns.t 2"))
 	good, err := a.StartFeed(a.ctx, "")
 	must(t, err)
+	wantErr(t, errOf(b.ResumeFeed(b.ctx, "dve", onlyDev.cursor)), ErrNoRef)
 	altered := func(change func(*Cursor)) string {
 		cur := good.without(0)
 		change(&cur)
