@@ -9,10 +9,12 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -67,10 +69,10 @@ func (p *Poster) Post(ctx context.Context, target string, key []byte, id string,
 	resp, err := p.client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok && failure.Timeout() {
 		return fmt.Errorf("%s did not answer within %v", req.URL.Host, timeout)
-	} else if ok {
+	} else if ok && belowHTTP(failure.Err) {
 		return fmt.Errorf("could not reach %s: %w", req.URL.Host, failure.Err)
-	} else if err != nil {
-		return err
+	} else if err != nil { // It may quote the reply.
+		return fmt.Errorf("%s gave no valid HTTP reply", req.URL.Host)
 	}
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, 64<<10) // So that the connection can be used again.
@@ -81,4 +83,11 @@ func (p *Poster) Post(ctx context.Context, target string, key []byte, id string,
 		return fmt.Errorf("%s answered %d, and redirects are not followed", req.URL.Host, resp.StatusCode)
 	}
 	return fmt.Errorf("%s answered %d %s", req.URL.Host, resp.StatusCode, http.StatusText(resp.StatusCode))
+}
+
+// belowHTTP reports a failure of the connection or of TLS.
+func belowHTTP(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+	return network || certificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, context.Canceled)
 }

@@ -57,3 +57,16 @@ func TestPostFollowsNoRedirectAndChecksTheHostAgain(t *testing.T) {
 	receiver.Close()
 	post(hosts, "could not reach")
 }
+
+func TestAnErrorQuotesNothingOfABrokenReply(t *testing.T) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", "http://%zz"+r.URL.Path)
+		w.WriteHeader(http.StatusFound)
+	}))
+	defer receiver.Close()
+	hosts, _ := ParseHosts([]string{receiver.Listener.Addr().String()})
+	err := New(hosts).Post(t.Context(), receiver.URL+"/secret", nil, "id", nil)
+	if err == nil || !strings.Contains(err.Error(), "no valid HTTP reply") || strings.Contains(err.Error(), "secret") {
+		t.Errorf("Post = %v", err)
+	}
+}
