@@ -108,6 +108,7 @@ linters:
             &appends github.com/tarncatalog/tarn/internal/iceberg/appends$,
             &maintain github.com/tarncatalog/tarn/internal/maintain$,
             &predicate github.com/tarncatalog/tarn/internal/predicate$,
+            &span github.com/tarncatalog/tarn/internal/span$,
             &delegate github.com/tarncatalog/tarn/internal/warehouse/delegate$,
           ]
         fsck:
@@ -134,7 +135,7 @@ linters:
           <<: *layer
           files: ["!$test", "**/internal/server/*"]
           allow: [
-            *auth, *catalog, *cluster, *ledger, *signin, *store, *telemetry, *version, *warehouse, *webhook, *wire,
+            *auth, *catalog, *cluster, *ledger, *signin, *span, *store, *telemetry, *version, *warehouse, *webhook, *wire,
             &admin github.com/tarncatalog/tarn/internal/api/admin$,
             &gravitino github.com/tarncatalog/tarn/internal/api/gravitino$,
             &icebergrest github.com/tarncatalog/tarn/internal/api/icebergrest$,
@@ -157,7 +158,7 @@ linters:
           <<: *layer
           files: ["!$test", "**/internal/cli/*"]
           allow: [
-            *auth, *client, *settings, *signin, *version,
+            *auth, *client, *settings, *signin, *span, *version,
             &dump github.com/tarncatalog/tarn/internal/dump$,
             &fsck github.com/tarncatalog/tarn/internal/fsck$,
             &migrate github.com/tarncatalog/tarn/internal/migrate$,

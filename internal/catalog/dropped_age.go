@@ -10,6 +10,7 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/span"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -63,8 +64,8 @@ func (c Catalog) SetRetention(ctx context.Context, hold, purgeAfter *time.Durati
 		}
 		settings.HasHeld = settings.HasHeld || is.Hold > 0
 		err = errors.Join(tx.Put(row, settings, nil), refEvent{Action: "configure"}.record(tx))
-		if tx.Header().Message = fmt.Sprintf("Hold purged entries for %s, and purge dropped ones after %s", is.Hold, is.PurgeAfter); is.PurgeAfter == 0 {
-			tx.Header().Message = fmt.Sprintf("Hold purged entries for %s, and keep dropped ones", is.Hold)
+		if tx.Header().Message = fmt.Sprintf("Hold purged entries for %s, and purge dropped ones after %s", span.Format(is.Hold), span.Format(is.PurgeAfter)); is.PurgeAfter == 0 {
+			tx.Header().Message = fmt.Sprintf("Hold purged entries for %s, and keep dropped ones", span.Format(is.Hold))
 		}
 		return none, err
 	})
@@ -120,7 +121,7 @@ func (c Catalog) purgeAged(ctx context.Context, now time.Time, dryRun bool) (dro
 			if _, settings, err := findSettings(ctx, tx.Get); err != nil || settings.retention() != keep {
 				return none, firstError(err, refuse(ErrConflict, "The catalog's settings changed while its dropped entries were being purged; try again"))
 			}
-			return none, markPurged(ctx, tx, fmt.Sprintf("Purge %d entries that were dropped over %s ago", len(some), keep.PurgeAfter), now.Add(keep.Hold), some...)
+			return none, markPurged(ctx, tx, fmt.Sprintf("Purge %d entries that were dropped over %s ago", len(some), span.Format(keep.PurgeAfter)), now.Add(keep.Hold), some...)
 		})
 		if err != nil {
 			return nil, err

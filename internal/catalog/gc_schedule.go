@@ -11,6 +11,7 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/span"
 	"github.com/tarncatalog/tarn/internal/store"
 )
 
@@ -41,7 +42,7 @@ func (c Catalog) ScheduleGC(ctx context.Context, schedule *GCSchedule) error {
 		} else if err := schedule.check(); err != nil {
 			return err
 		}
-		message = fmt.Sprintf("Clean up every %s what is older than %s", schedule.every(), schedule.Age())
+		message = fmt.Sprintf("Clean up every %s what is older than %s", span.Format(schedule.every()), span.Format(schedule.Age()))
 	}
 	_, err := writeRefs(ctx, c, "", func(tx *ledger.Tx) (none struct{}, err error) {
 		row, settings, err := findSettings(ctx, tx.Get)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tarncatalog/tarn/client"
+	"github.com/tarncatalog/tarn/internal/span"
 )
 
 // retentionFlags set how long a catalog keeps what is dropped.
@@ -40,7 +41,7 @@ func (f *retentionFlags) apply(ctx context.Context, s *session) (err error) {
 		return err
 	}
 	if change.PurgeAfter != nil && *change.PurgeAfter > 0 {
-		s.note = "Tables that were dropped over " + formatSpan(*change.PurgeAfter) + " ago will now lose their files, even if another catalog has registered them."
+		s.note = "Tables that were dropped over " + span.Format(*change.PurgeAfter) + " ago will now lose their files, even if another catalog has registered them."
 		s.more = []string{"To see them, run: " + s.catalogCommand("table", "list", "--dropped")}
 	}
 	return nil
@@ -52,7 +53,7 @@ func (f *retentionFlags) read(name, text, off string) (*time.Duration, error) {
 	} else if strings.EqualFold(strings.TrimSpace(text), off) {
 		return new(time.Duration), nil
 	}
-	d, err := parseSpan(text)
+	d, err := span.Parse(text)
 	if err != nil || d == 0 && off == "never" { // To a person 0 is at once, which is the opposite.
 		return nil, usagef("--%s takes a time such as 7d, 36h or 90m, or %s, not %q", name, off, text)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarncatalog/tarn/client"
+	"github.com/tarncatalog/tarn/internal/span"
 )
 
 type gcCommand struct {
@@ -61,12 +62,12 @@ func (c *gcCommand) parse(args []string) (err error) {
 	if err != nil || !given("older-than") {
 		return err
 	}
-	age, err := parseSpan(c.olderThan)
+	age, err := span.Parse(c.olderThan)
 	if err != nil {
 		return usagef("--older-than takes an age such as 12h or 30d, not %q", c.olderThan)
 	}
 	if c.gc.OlderThan = &age; age < 24*time.Hour {
-		c.cmd.PrintErrf("Warning: a running job's files look like orphans until it commits. If one has run for longer than %s, it will lose them.\n", formatSpan(age))
+		c.cmd.PrintErrf("Warning: a running job's files look like orphans until it commits. If one has run for longer than %s, it will lose them.\n", span.Format(age))
 	}
 	return nil
 }
@@ -132,7 +133,7 @@ func (c *gcCommand) follow(ctx context.Context, s *session, dryRun bool) (*clien
 func (c *gcCommand) setSchedule(ctx context.Context, s *session) error {
 	var schedule client.GCSchedule
 	if !strings.EqualFold(strings.TrimSpace(c.schedule), "off") {
-		every, err := parseSpan(c.schedule)
+		every, err := span.Parse(c.schedule)
 		if err != nil || every < time.Second {
 			return usagef("--schedule takes an interval of at least 1s, such as 6h or 1d, or off, not %q", c.schedule)
 		}
@@ -157,3 +158,5 @@ func describeSchedule(schedule *client.GCSchedule) string {
 	}
 	return fmt.Sprintf("every %s, for what is older than %s", formatMillis(schedule.EveryMillis), age)
 }
+
+func formatMillis(ms int64) string { return span.Format(time.Duration(ms) * time.Millisecond) }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarncatalog/tarn/client"
+	"github.com/tarncatalog/tarn/internal/span"
 )
 
 func newPrincipalCommand(g *globals) *cobra.Command {
@@ -16,7 +17,7 @@ func newPrincipalCommand(g *globals) *cobra.Command {
 		Short:   "Give a principal a new secret, and end its others",
 		Example: "  tarn principal rotate etl --grace 24h > etl.secret",
 		RunE: g.onHolder(client.HolderPrincipal, func(ctx context.Context, s *session, h client.Holder, _ []string) error {
-			grace, err := parseSpan(graceText)
+			grace, err := span.Parse(graceText)
 			if err != nil {
 				return usagef("--grace takes a time such as 7d, 36h or 90m, not %q", graceText)
 			}
@@ -26,7 +27,7 @@ func newPrincipalCommand(g *globals) *cobra.Command {
 			}
 			others := "It has no other."
 			if len(now.Secrets) > 1 {
-				others = "Its others end within " + formatSpan(grace) + "."
+				others = "Its others end within " + span.Format(grace) + "."
 			}
 			return s.secret(ctx, now, "Gave "+displayHolder(h)+" a new secret. "+others)
 		}),

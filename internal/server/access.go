@@ -11,6 +11,7 @@ import (
 
 	"github.com/tarncatalog/tarn/internal/auth/signin"
 	"github.com/tarncatalog/tarn/internal/settings"
+	"github.com/tarncatalog/tarn/internal/span"
 )
 
 const (
@@ -53,7 +54,7 @@ func (s *Settings) access() (a access, err error) {
 		c.fail("--oidc-issuer has no use with --auth off")
 	}
 	lifetime := cmp.Or(s.TokenLifetime, defaultTokenLifetime)
-	if a.tokenLifetime, err = time.ParseDuration(strings.ToLower(strings.TrimSpace(lifetime))); err != nil || a.tokenLifetime < time.Second || a.tokenLifetime > maxTokenLifetime {
+	if a.tokenLifetime, err = span.Parse(lifetime); err != nil || a.tokenLifetime < time.Second || a.tokenLifetime > maxTokenLifetime {
 		c.fail("--token-lifetime takes a time between 1s and 24h, such as 15m, not %.60q", lifetime)
 	}
 	if s.PublicURL != "" {

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tarncatalog/tarn/internal/ledger"
+	"github.com/tarncatalog/tarn/internal/span"
 	"github.com/tarncatalog/tarn/internal/telemetry"
 	"github.com/tarncatalog/tarn/internal/webhook"
 )
@@ -123,7 +124,7 @@ func (c *checker) choice(flag, value, first, second string) string {
 }
 
 func (c *checker) duration(flag, value string, least time.Duration) time.Duration {
-	d, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(value)))
+	d, err := span.Parse(value)
 	if err != nil {
 		c.fail("--%s takes a time with its unit, such as 500ms or 3s, not %.60q", flag, value)
 	} else if d < least || d > maxDuration {

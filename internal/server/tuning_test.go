@@ -53,7 +53,7 @@ func TestBadSettings(t *testing.T) {
 		"--locks zookeeper":                                           "--locks must be local or sql",
 		"--lock-ttl 99ms":                                             "--lock-ttl must be between 100ms and 1h",
 		"--retry-delays 10ms,none":                                    `--retry-delays takes a time with its unit, such as 500ms or 3s, not "none"`,
-		"--retry-delays=-1s":                                          "--retry-delays must be between 0s and 1h",
+		"--retry-delays=-1s":                                          "--retry-delays takes a time with its unit",
 		"--node-name a\x1bb":                                          "--node-name must be printable",
 		"--shutdown-delay 2h":                                         "--shutdown-delay must be between 0s and 1h",
 		"--cache-size 512":                                            "--cache-size takes a size of at least 16MiB with its unit",

@@ -1,4 +1,5 @@
-package cli
+// Package span reads and writes lengths of time, as in 7d, 36h or 1d12h.
+package span
 
 import (
 	"errors"
@@ -13,8 +14,8 @@ const day = 24 * time.Hour
 
 var leadingDays = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
 
-// parseSpan reads a length of time as Go does, and days too: 7d, 36h, 1d12h.
-func parseSpan(text string) (time.Duration, error) {
+// Parse reads a length of time as Go does, and days too, in any letter case. It refuses a negative one.
+func Parse(text string) (time.Duration, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	var days float64
 	if m := leadingDays.FindStringSubmatch(text); m != nil {
@@ -30,8 +31,8 @@ func parseSpan(text string) (time.Duration, error) {
 	return time.Duration(days*float64(day)) + rest, nil
 }
 
-// formatSpan writes what parseSpan reads, without the parts that are zero.
-func formatSpan(d time.Duration) string {
+// Format writes what Parse reads, without the parts that are zero.
+func Format(d time.Duration) string {
 	var text string
 	for _, unit := range []struct {
 		size time.Duration
@@ -46,5 +47,3 @@ func formatSpan(d time.Duration) string {
 	}
 	return text
 }
-
-func formatMillis(ms int64) string { return formatSpan(time.Duration(ms) * time.Millisecond) }
