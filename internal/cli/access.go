@@ -13,7 +13,7 @@ import (
 )
 
 func newWhoAmICommand(g *globals) *cobra.Command {
-	return withoutRef(tarnOnly(&cobra.Command{
+	return outsideCatalogs(tarnOnly(&cobra.Command{
 		Use:   "whoami",
 		Short: "Show who the server takes you for, with your groups and roles",
 		RunE: g.run(func(ctx context.Context, s *session, _ []string) error {
@@ -29,7 +29,7 @@ func newWhoAmICommand(g *globals) *cobra.Command {
 			s.table("", [][]string{{"Principal:", shellWord(me.Name)}, {"Groups:", cmp.Or(words(me.Groups), "none")}, {"Roles:", cmp.Or(words(me.Roles), "none")}})
 			return nil
 		}),
-	}), "you are the same on every ref")
+	}), "you are the same on the whole server")
 }
 
 // errNotAllowed is an answer, which has been printed. It only sets the exit code.

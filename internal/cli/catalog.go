@@ -31,7 +31,7 @@ func newCatalogCommand(g *globals) *cobra.Command {
 	names, everyRef := g.completeWord(catalogNames), "it is about every ref"
 	group.AddCommand(
 		tarnOnly(show, names),
-		withoutRef(withoutCatalog(tarnOnly(list, g.completeWord(metalakeNames))), everyRef),
+		outsideCatalogs(tarnOnly(list, g.completeWord(metalakeNames)), "it lists every catalog, or those of METALAKE"),
 		withoutRef(tarnOnly(newCreateCatalogCommand(g)), everyRef),
 		withoutRef(tarnOnly(newSetCatalogCommand(g), names), "a setting holds for every ref"),
 	)

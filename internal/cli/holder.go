@@ -49,7 +49,7 @@ func (g *globals) holderCommand(kind client.HolderKind, short, long string, more
 
 	group := &cobra.Command{Use: noun, Short: short, Long: short + ".\n\n" + long}
 	for _, cmd := range append(more, tarnOnly(create), tarnOnly(list), tarnOnly(show, g.completeHolder(kind)), tarnOnly(drop, g.completeHolder(kind))) {
-		group.AddCommand(withoutRef(cmd, "a "+noun+" belongs to the whole server"))
+		group.AddCommand(outsideCatalogs(cmd, "a "+noun+" belongs to the whole server"))
 	}
 	return group
 }

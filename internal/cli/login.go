@@ -17,6 +17,8 @@ import (
 	"github.com/tarncatalog/tarn/internal/settings"
 )
 
+const signInScope = "a sign-in is to the whole server"
+
 type loginFlags struct{ secretFile, issuer, caFile string }
 
 func newLoginCommand(g *globals) *cobra.Command {

@@ -68,7 +68,7 @@ func newMetalakeCommand(g *globals) *cobra.Command {
 	}
 	group := &cobra.Command{Use: "metalake", Short: "Manage metalakes, which group catalogs"}
 	for _, cmd := range commands {
-		group.AddCommand(withoutCatalog(withoutRef(cmd, "a metalake has no refs")))
+		group.AddCommand(outsideCatalogs(cmd, "a metalake is above catalogs and their refs"))
 	}
 	return group
 }

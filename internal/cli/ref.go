@@ -44,7 +44,7 @@ func newRefCommand(g *globals, kind client.RefKind) *cobra.Command {
 	g.addAuthorFlag(create)
 
 	group := &cobra.Command{Use: noun, Short: "Manage the catalog's " + plural}
-	group.AddCommand(create, list, reset, remove, restore)
+	group.AddCommand(create, withoutRef(list, "it lists all of the catalog's "+plural), reset, remove, restore)
 	return group
 }
 

@@ -71,20 +71,18 @@ func userName() string {
 
 // withoutRef makes cmd refuse --ref, which it would otherwise ignore. TARN_REF stays harmless.
 func withoutRef(cmd *cobra.Command, instead string) *cobra.Command {
-	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("ref") {
-			return usagef("%s takes no --ref: %s", cmd.CommandPath(), instead)
-		}
-		return nil
-	})
-	return cmd
+	return withoutFlag(cmd, "ref", instead)
 }
 
-// withoutCatalog makes cmd refuse --catalog, which it would otherwise ignore. TARN_CATALOG stays harmless.
-func withoutCatalog(cmd *cobra.Command) *cobra.Command {
+// outsideCatalogs makes cmd refuse --catalog too, which would seem to confine what it does.
+func outsideCatalogs(cmd *cobra.Command, why string) *cobra.Command {
+	return withoutFlag(withoutRef(cmd, why), "catalog", why)
+}
+
+func withoutFlag(cmd *cobra.Command, name, why string) *cobra.Command {
 	cmd.Args = cobra.MatchAll(cmd.Args, func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("catalog") {
-			return usagef("%s takes no --catalog", cmd.CommandPath())
+		if cmd.Flags().Changed(name) {
+			return usagef("%s takes no --%s: %s", cmd.CommandPath(), name, why)
 		}
 		return nil
 	})

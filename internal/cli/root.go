@@ -104,11 +104,11 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newGrantsCommand(g),
 		newAccessCommand(g),
 		newWhoAmICommand(g),
-		newLoginCommand(g),
-		newLogoutCommand(g),
+		outsideCatalogs(newLoginCommand(g), signInScope),
+		outsideCatalogs(newLogoutCommand(g), signInScope),
 		newGCCommand(g),
 		newJobsCommand(g),
-		newNodesCommand(g),
+		outsideCatalogs(newNodesCommand(g), "every node serves every catalog"),
 		newBenchCommand(g),
 		newUpgradeCommand(g),
 		newMigrateCommand(g),
@@ -117,7 +117,7 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		newRecoverAdminCommand(g),
 		newExportCommand(g),
 		newImportCommand(g),
-		newVersionCommand(g),
+		withoutFlag(outsideCatalogs(newVersionCommand(g), ownVersion), "server", ownVersion),
 	)
 	root.InitDefaultCompletionCmd()
 	refuseUnknownCommands(root)

@@ -19,7 +19,7 @@ func newUpgradeCommand(g *globals) *cobra.Command {
 		{Use: "finalize", Short: "Move the store to the newest format, which ends rolling back", SuggestFor: []string{"finish"}, RunE: g.run(finalizeUpgrade)},
 	} {
 		cmd.Args, cmd.ValidArgsFunction = arguments, cobra.NoFileCompletions
-		group.AddCommand(cmd)
+		group.AddCommand(outsideCatalogs(cmd, "the whole store has one format"))
 	}
 	return group
 }
@@ -50,7 +50,7 @@ func showUpgrade(ctx context.Context, s *session, _ []string) error {
 	case len(u.Blocking) > 0:
 		s.line("Format %d can be finalized once these nodes are upgraded or stopped: %s", u.TargetFormat, strings.Join(u.Blocking, ", "))
 	default:
-		s.line("Every live node supports format %d. Rolling back is safe until you run: %s", u.TargetFormat, s.catalogCommand("upgrade", "finalize"))
+		s.line("Every live node supports format %d. Rolling back is safe until you run: %s", u.TargetFormat, s.serverCommand("upgrade", "finalize"))
 	}
 	if slices.ContainsFunc(u.Nodes, func(n client.Node) bool { return n.State == "fenced" }) {
 		s.line("A fenced node does not support the store's format, and answers every request with 503. Upgrade it or stop it.")
@@ -72,9 +72,9 @@ func finalizeUpgrade(ctx context.Context, s *session, _ []string) error {
 func (s *session) explainUpgrade(err error) error {
 	switch {
 	case errors.Is(err, client.ErrConflict):
-		return withHint(err, "Nothing was changed. Upgrade or stop the older nodes first. To list them, run: %s", s.catalogCommand("upgrade", "status"))
+		return withHint(err, "Nothing was changed. Upgrade or stop the older nodes first. To list them, run: %s", s.serverCommand("upgrade", "status"))
 	case errors.Is(err, client.ErrOutcomeUnknown):
-		return withHint(err, "It is safe to run this again. To see the store's format, run: %s", s.catalogCommand("upgrade", "status"))
+		return withHint(err, "It is safe to run this again. To see the store's format, run: %s", s.serverCommand("upgrade", "status"))
 	case maybeNotTarn(err):
 		return withHint(err, "Only Tarn has this command. Check that %s is a Tarn server's address, without /v1.", s.server)
 	}

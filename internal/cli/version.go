@@ -8,6 +8,8 @@ import (
 	"github.com/tarncatalog/tarn/internal/version"
 )
 
+const ownVersion = "it describes this program; for the servers, run tarn nodes"
+
 func newVersionCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:               "version",

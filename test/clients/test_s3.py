@@ -36,7 +36,7 @@ class Lake:
 
     def principal(self, name, privilege, on):
         name = f"{name}-{self.name}"
-        secret = self.tarn("principal", "create", name).strip()
+        secret = run_tarn(self.url, "principal", "create", name, credential=self._admin).strip()
         self.tarn("grant", privilege, on, "--to", name)
         return f"{name}:{secret}"
 
