@@ -73,7 +73,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringArrayVar(&s.RetryDelays, "retry-delays", nil, "pause for these `TIMES` before the retries of a write that lost a race, or none (default "+defaultRetryDelays+")")
 	flags.StringVar(&s.NodeName, "node-name", "", "list this node under this `NAME` (default HOSTNAME:PORT)")
 	flags.StringVar(&s.ShutdownDelay, "shutdown-delay", "", "keep serving for this `TIME` after a signal to stop (default "+defaultShutdownDelay+" with --store, else 0s)")
-	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes")
+	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes and change feeds")
 	flags.StringVar(&s.CacheSize, "cache-size", defaultCacheSize, "keep entries and table metadata in memory up to this `SIZE`")
 	flags.StringVar(&s.OTLPEndpoint, "otlp-endpoint", "", "send traces to the OTLP/HTTP collector at this `URL` (default $OTEL_EXPORTER_OTLP_ENDPOINT)")
 	flags.StringArrayVar(&s.WebhookHosts, "webhook-host", nil, "let webhooks go to this `HOST[:PORT]`, which may start with *. (repeatable)")
