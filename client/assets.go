@@ -89,7 +89,7 @@ func (c *Client) DropAsset(ctx context.Context, kind Kind, id Identifier) error 
 type FilesetFile struct {
 	Name      string    `json:"name"`
 	Directory bool      `json:"directory"`
-	Size      int64     `json:"size"`
+	Bytes     int64     `json:"bytes"`
 	Modified  time.Time `json:"modified"`
 }
 
@@ -105,15 +105,15 @@ func (c *Client) ListFiles(ctx context.Context, fileset Identifier, location, di
 func (c *Client) LocateFile(ctx context.Context, fileset Identifier, location, file string) (string, error) {
 	var reply locationReply
 	err := c.readEntry(ctx, "file-location", fileset.path(), url.Values{"location": {location}, "file": {file}}, &reply)
-	return reply.Location, err
+	return reply.URI, err
 }
 
 type locationReply struct {
-	Location string `json:"location"`
+	URI string `json:"uri"`
 }
 
 func (r *locationReply) check() error {
-	if r.Location == "" {
+	if r.URI == "" {
 		return errors.New("it names no location")
 	}
 	return nil

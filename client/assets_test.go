@@ -37,7 +37,7 @@ func TestDropRulesHaveKindsOfError(t *testing.T) {
 	failsAs(t, c.RenameMetalake(ctx, "acme", "default"), client.ErrAlreadyExists)
 
 	ok(t, c.SetCatalogEnabled(ctx, "acme.box", false))
-	equal(t, must(c.LoadCatalog(ctx))(t).Disabled, true)
+	equal(t, must(c.LoadCatalog(ctx))(t).Enabled, false)
 	failsAs(t, c.DropNamespace(ctx, orders.Namespace), client.ErrDisabled)
 	failsAs(t, c.DropNamespaceTree(ctx, orders.Namespace), client.ErrDisabled)
 	failsAs(t, c.DropCatalog(ctx, "acme.box", false), client.ErrNotEmpty)
@@ -68,7 +68,7 @@ func TestTextThatJSONWouldChangeIsRefused(t *testing.T) {
 	ctx, replaced := t.Context(), client.Identifier{Namespace: orders.Namespace, Name: "\uFFFD"}
 	must(c.CreateAsset(ctx, client.KindTopic, replaced, client.AssetDefinition{}))(t)
 	failsAs(t, c.DropAsset(ctx, client.KindTopic, client.Identifier{Namespace: orders.Namespace, Name: "\xff"}), client.ErrInvalid)
-	failsAs(t, c.SetOwner(ctx, nil, client.Owner{Name: "\xff"}), client.ErrInvalid)
+	failsAs(t, c.SetOwner(ctx, nil, client.Holder{Name: "\xff"}), client.ErrInvalid)
 	_, err := c.AlterMetalake(ctx, "acme", client.Edit{Comment: new("\xff")})
 	failsAs(t, err, client.ErrInvalid)
 	equal(t, gather(t, c.ListAssets(ctx, client.KindTopic, orders.Namespace)), []client.Identifier{replaced})

@@ -20,8 +20,8 @@ type Catalog struct {
 	Type CatalogType `json:"type"`
 	// Location is where new tables and filesets go.
 	Location string `json:"location"`
-	// Disabled says that it cannot be altered, and that nothing in it can be read or written.
-	Disabled bool `json:"disabled"`
+	// Unless it is Enabled, it cannot be altered, and nothing in it can be read or written.
+	Enabled bool `json:"enabled"`
 	About
 	Times
 }

@@ -51,7 +51,7 @@ type ChangeDetail struct {
 // Log yields a revision's commit and those before it, following first parents.
 // An empty revision is the head of the default branch.
 func (c *Client) Log(ctx context.Context, revision string) iter.Seq2[Commit, error] {
-	return listTarn(ctx, c, "/log", url.Values{"from": {revision}}, func(p *page) []Commit { return p.Commits })
+	return listTarn(ctx, c, "/log", url.Values{"ref": {revision}}, func(p *page) []Commit { return p.Commits })
 }
 
 // Diff yields what differs between two revisions, in order of path. An empty

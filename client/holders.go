@@ -21,6 +21,7 @@ const (
 // Holder is whoever can hold a grant. Holders belong to the whole server, and only Tarn has them.
 //
 // The calls on grants and roles let Kind be empty, and then fail with [ErrInvalid] if more than one holder has the name.
+// An owner is never a role, and with an empty Kind is a principal.
 type Holder struct {
 	Kind HolderKind `json:"kind"`
 	Name string     `json:"name"`

@@ -7,7 +7,7 @@ type Label struct {
 	Name string `json:"name"`
 	// AllowedValues, unless it is nil, lists the only values that it may be given.
 	AllowedValues []string `json:"allowed-values,omitzero"`
-	Owner         Owner    `json:"owner"`
+	Owner         Holder   `json:"owner"`
 	About
 	Times
 }
@@ -48,7 +48,7 @@ func (c *Client) RenameLabel(ctx context.Context, metalake, name, to string) err
 }
 
 // SetLabelOwner gives a label to another owner.
-func (c *Client) SetLabelOwner(ctx context.Context, metalake, name string, owner Owner) error {
+func (c *Client) SetLabelOwner(ctx context.Context, metalake, name string, owner Holder) error {
 	return c.writeRoot(ctx, "set-label-owner", members{"metalake": metalake, "name": name, "owner": owner.members()}, nil)
 }
 

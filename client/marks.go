@@ -49,20 +49,12 @@ func (c *Client) FindLabel(ctx context.Context, label string) ([]AppliedLabel, e
 	})
 }
 
-// Owner is a user or a group.
-type Owner struct {
-	Name  string `json:"name"`
-	Group bool   `json:"group"`
-}
-
-func (o Owner) members() members { return members{"name": o.Name, "group": o.Group} }
-
 // LoadOwner returns the owner of the entry at path, or of the catalog if that is empty.
-func (c *Client) LoadOwner(ctx context.Context, path []string) (*Owner, error) {
-	return one[Owner](func(reply any) error { return c.readEntry(ctx, "owner", path, url.Values{}, reply) })
+func (c *Client) LoadOwner(ctx context.Context, path []string) (*Holder, error) {
+	return one[Holder](func(reply any) error { return c.readEntry(ctx, "owner", path, url.Values{}, reply) })
 }
 
 // SetOwner gives the entry at path, or the catalog if that is empty, to another owner.
-func (c *Client) SetOwner(ctx context.Context, path []string, owner Owner) error {
+func (c *Client) SetOwner(ctx context.Context, path []string, owner Holder) error {
 	return c.writeEntry(ctx, "set-owner", path, members{"owner": owner.members()}, nil)
 }

@@ -5,9 +5,9 @@ import "context"
 // Metalake is a group of catalogs, which share its labels. Only Tarn has metalakes.
 type Metalake struct {
 	Name string `json:"name"`
-	// Disabled says that it cannot be altered, and that nothing in it can be read or written.
-	Disabled bool  `json:"disabled"`
-	Owner    Owner `json:"owner"`
+	// Unless it is Enabled, it cannot be altered, and nothing in it can be read or written.
+	Enabled bool   `json:"enabled"`
+	Owner   Holder `json:"owner"`
 	About
 	Times
 }
@@ -47,7 +47,7 @@ func (c *Client) SetMetalakeEnabled(ctx context.Context, name string, enabled bo
 }
 
 // SetMetalakeOwner gives a metalake to another owner.
-func (c *Client) SetMetalakeOwner(ctx context.Context, name string, owner Owner) error {
+func (c *Client) SetMetalakeOwner(ctx context.Context, name string, owner Holder) error {
 	return c.writeRoot(ctx, "set-metalake-owner", members{"name": name, "owner": owner.members()}, nil)
 }
 

@@ -44,6 +44,6 @@ func (c *Client) Migrate(ctx context.Context, m Migration) (*MigrationResult, er
 		}
 	}
 	return call[MigrationResult](ctx, c, http.MethodPost, "/migrate", members{
-		"into": c.revision(), "kind": m.Kind, "path": m.Path, "metadata-location": m.MetadataLocation, "properties": m.Properties, "dry-run": m.DryRun,
+		"ref": c.revision(), "kind": m.Kind, "path": m.Path, "metadata-location": m.MetadataLocation, "properties": m.Properties, "dry-run": m.DryRun,
 	})
 }

@@ -12,9 +12,9 @@ type Webhook struct {
 	URL  string `json:"url"`
 	// Branch, unless it is empty, is the only ref whose events it is sent.
 	Branch string `json:"branch,omitempty"`
-	// Owner added it. It is sent what they may read.
-	Owner   string    `json:"owner"`
-	Created time.Time `json:"created"`
+	// Principal added it. It is sent what they may read.
+	Principal string    `json:"principal"`
+	Created   time.Time `json:"created"`
 	// Delivered counts the events that it has accepted, as of about a second ago.
 	Delivered    int64     `json:"delivered"`
 	LastDelivery time.Time `json:"last-delivery,omitzero"`

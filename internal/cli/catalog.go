@@ -143,7 +143,7 @@ func listCatalogs(ctx context.Context, s *session, args []string) (err error) {
 	}
 	s.more = namesOf(hidden, func(name string) string { return "Metalake " + name + " is disabled, so its catalogs are left out." })
 	return listing(s, all, "No catalogs.", []string{"NAME", "TYPE", "STATE", "COMMENT"}, func(c client.Catalog) []string {
-		return []string{c.Name, string(c.Type), state(c.Disabled), c.Comment}
+		return []string{c.Name, string(c.Type), state(c.Enabled), c.Comment}
 	})
 }
 
@@ -175,7 +175,7 @@ func enableCatalog(enabled bool) func(context.Context, *session, []string) error
 		if err := s.client.SetCatalogEnabled(ctx, s.catalog, enabled); err != nil {
 			return err
 		}
-		return s.result(wordJSON{s.fullCatalog()}, "Catalog %s is %s", s.fullCatalog(), state(!enabled))
+		return s.result(wordJSON{s.fullCatalog()}, "Catalog %s is %s", s.fullCatalog(), state(enabled))
 	}
 }
 

@@ -78,7 +78,7 @@ func showCatalog(ctx context.Context, s *session, _ []string) error {
 	s.describe(append([][]string{
 		{"Catalog:", info.Name},
 		{"Type:", string(info.Type)},
-		{"State:", state(info.Disabled)},
+		{"State:", state(info.Enabled)},
 		{"Location:", info.Location},
 		{"Default branch:", info.DefaultBranch},
 		{"Clean-up:", string(info.Cleanup)},

@@ -36,7 +36,7 @@ func newFilesetCommand(g *globals) *cobra.Command {
 				if err != nil {
 					return s.explainFile(id, location, err)
 				}
-				return s.result(map[string]string{"location": uri}, "%s", uri)
+				return s.result(map[string]string{"uri": uri}, "%s", uri)
 			}),
 		},
 	} {
@@ -97,7 +97,7 @@ func (s *session) explainFile(id client.Identifier, location string, err error) 
 }
 
 func fileRow(f client.FilesetFile) []string {
-	name, size := f.Name, strconv.FormatInt(f.Size, 10)
+	name, size := f.Name, strconv.FormatInt(f.Bytes, 10)
 	if f.Directory {
 		name, size = name+"/", "-"
 	}

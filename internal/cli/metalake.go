@@ -96,11 +96,11 @@ func (s *session) explainMetalake(ctx context.Context, err error) error {
 	return suggest(err, s.metalake, metalakeNames(ctx, s, nil), "metalakes", s.serverCommand("metalake", "list"))
 }
 
-func state(disabled bool) string {
-	if disabled {
-		return "disabled"
+func state(enabled bool) string {
+	if enabled {
+		return "enabled"
 	}
-	return "enabled"
+	return "disabled"
 }
 
 func listMetalakes(ctx context.Context, s *session, _ []string) error {
@@ -109,7 +109,7 @@ func listMetalakes(ctx context.Context, s *session, _ []string) error {
 		return err
 	}
 	return listing(s, all, "No metalakes.", []string{"NAME", "STATE", "COMMENT"}, func(m client.Metalake) []string {
-		return []string{m.Name, state(m.Disabled), m.Comment}
+		return []string{m.Name, state(m.Enabled), m.Comment}
 	})
 }
 
@@ -120,7 +120,7 @@ func showMetalake(ctx context.Context, s *session, _ []string) error {
 	} else if s.asJSON {
 		return s.json(m)
 	}
-	s.describe([][]string{{"Metalake:", m.Name}, {"State:", state(m.Disabled)}, {"Owner:", formatOwner(m.Owner)}}, m.About, m.Times)
+	s.describe([][]string{{"Metalake:", m.Name}, {"State:", state(m.Enabled)}, {"Owner:", formatOwner(m.Owner)}}, m.About, m.Times)
 	return nil
 }
 
@@ -145,7 +145,7 @@ func enableMetalake(enabled bool) func(context.Context, *session, []string) erro
 		if err := s.client.SetMetalakeEnabled(ctx, s.metalake, enabled); err != nil {
 			return err
 		}
-		return s.result(wordJSON{s.metalake}, "Metalake %s is %s", s.metalake, state(!enabled))
+		return s.result(wordJSON{s.metalake}, "Metalake %s is %s", s.metalake, state(enabled))
 	}
 }
 

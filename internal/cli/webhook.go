@@ -55,12 +55,12 @@ func listWebhooks(ctx context.Context, s *session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return listing(s, all, "No webhooks.", []string{"NAME", "URL", "BRANCH", "OWNER", "DELIVERED", "STATE"}, func(w client.Webhook) []string {
+	return listing(s, all, "No webhooks.", []string{"NAME", "URL", "BRANCH", "PRINCIPAL", "DELIVERED", "STATE"}, func(w client.Webhook) []string {
 		state := cmp.Or(w.Error, "ok")
 		if !w.FailingSince.IsZero() {
 			state = "failing since " + w.FailingSince.UTC().Format(time.RFC3339) + ": " + w.Error
 		}
-		return []string{w.Name, w.URL, cmp.Or(w.Branch, "-"), w.Owner, strconv.FormatInt(w.Delivered, 10), state}
+		return []string{w.Name, w.URL, cmp.Or(w.Branch, "-"), w.Principal, strconv.FormatInt(w.Delivered, 10), state}
 	})
 }
 

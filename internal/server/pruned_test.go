@@ -54,7 +54,7 @@ func TestEachProtocolRefusesAPrunedCommitAndLogsIt(t *testing.T) {
 	}
 	for target, want := range map[string]map[string]int{
 		"/tarn/v1/catalogs/lake/log":             {`"parents"`: 4, `"pruned":true`: 3, `"added"`: 1},
-		"/tarn/v1/catalogs/lake/log?from=" + old: {`"parents"`: 1, `"pruned":true`: 1},
+		"/tarn/v1/catalogs/lake/log?ref=" + old:  {`"parents"`: 1, `"pruned":true`: 1},
 		"/api/v2/trees/main/history":             {`"commitMeta"`: 4, `tarn.pruned`: 0},
 		"/api/v2/trees/main/history?fetch=ALL":   {`"commitMeta"`: 4, `"tarn.pruned":["true"]`: 3, `"PUT"`: 2},
 		"/api/v2/trees/main@" + old + "/history": {`"commitMeta"`: 1},

@@ -76,7 +76,7 @@ func (s *Settings) Flags() *pflag.FlagSet {
 	flags.StringVar(&s.MaxRequests, "max-requests", defaultMaxRequests, "work on at most this `NUMBER` of reads at once, and as many writes and change feeds")
 	flags.StringVar(&s.CacheSize, "cache-size", defaultCacheSize, "keep entries and table metadata in memory up to this `SIZE`")
 	flags.StringVar(&s.OTLPEndpoint, "otlp-endpoint", "", "send traces to the OTLP/HTTP collector at this `URL` (default $OTEL_EXPORTER_OTLP_ENDPOINT)")
-	flags.StringArrayVar(&s.WebhookHosts, "webhook-host", nil, "let webhooks go to this `HOST[:PORT]`, which may start with *. (repeatable)")
+	flags.StringArrayVar(&s.WebhookHosts, "allow-webhook-host", nil, "let webhooks go to this `HOST[:PORT]`, which may start with *. (repeatable)")
 	s.accessFlags(flags)
 	storageFlags(flags, &s.S3)
 	settings.AddConfigFlag(flags)

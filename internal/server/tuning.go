@@ -86,7 +86,7 @@ func (s *Settings) tuning() (tuning, error) {
 		}
 	}
 	if t.webhookHosts, err = webhook.ParseHosts(s.WebhookHosts); err != nil {
-		c.fail("--webhook-host %w", err)
+		c.fail("--allow-webhook-host %w", err)
 	}
 	return t, errors.Join(c.faults...)
 }

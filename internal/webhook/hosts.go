@@ -70,7 +70,7 @@ func (hosts Hosts) Check(target string) error {
 		below := h.name[0] == '.' && hostName.MatchString(name) && strings.HasSuffix(name, h.name)
 		return (h.name == name || below) && cmp.Or(h.port, usual) == cmp.Or(u.Port(), usual)
 	}) {
-		return fmt.Errorf("the server does not allow webhooks to %.200q: its operator can add that with --webhook-host", u.Host)
+		return fmt.Errorf("the server does not allow webhooks to %.200q: its operator can add that with --allow-webhook-host", u.Host)
 	}
 	return nil
 }

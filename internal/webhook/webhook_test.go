@@ -53,7 +53,7 @@ func TestPostFollowsNoRedirectAndChecksTheHostAgain(t *testing.T) {
 		}
 	}
 	post(hosts, "redirects are not followed")
-	post(nil, "--webhook-host")
+	post(nil, "--allow-webhook-host")
 	receiver.Close()
 	post(hosts, "could not reach")
 }

@@ -84,7 +84,7 @@ func TestAWebhookAndAWatcherGetEveryCommitThroughFailures(t *testing.T) {
 	r := &receiver{t: t, seen: map[string]bool{}, commits: map[string][]string{}}
 	listener := httptest.NewServer(r)
 	t.Cleanup(listener.Close)
-	c, flags := newCluster(t), []string{"--lock-ttl", "2s", "--webhook-host", listener.Listener.Addr().String()}
+	c, flags := newCluster(t), []string{"--lock-ttl", "2s", "--allow-webhook-host", listener.Listener.Addr().String()}
 	victim := c.start(t, "victim", flags...)
 	victim.awaitLead(t)
 	heir := c.start(t, "heir", flags...)

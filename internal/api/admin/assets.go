@@ -152,7 +152,7 @@ func dropAsset(q *request) error {
 type file struct {
 	Name      string    `json:"name"`
 	Directory bool      `json:"directory"`
-	Size      int64     `json:"size"`
+	Bytes     int64     `json:"bytes"`
 	Modified  time.Time `json:"modified"`
 }
 
@@ -171,5 +171,5 @@ func locateFile(q *request, b *catalog.Branch, path catalog.Path) error {
 	if err != nil {
 		return err
 	}
-	return q.send(map[string]string{"location": location})
+	return q.send(map[string]string{"uri": location})
 }

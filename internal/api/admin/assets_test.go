@@ -102,6 +102,7 @@ func TestBadWritesChangeNothing(t *testing.T) {
 		{box + "add-label", `{"label":"pii","path":["db","m"],"column":"c"}`, 400, "UnsupportedOperation", "Only a table's columns"},
 		{box + "add-label", `{"label":"pii","path":[],"column":"c"}`, 404, "NoSuchEntry", ""},
 		{box + "remove-label", `{"label":"pii","path":[],"values":[""]}`, 400, "BadRequest", "cannot be empty"},
+		{box + "set-owner", `{"path":[],"owner":{"kind":"role","name":"admin"}}`, 400, "BadRequest", "principal or group"},
 		{box + "set-owner", `{"owner":{"name":"ana"}}`, 400, "BadRequest", `"path" is missing`},
 	} {
 		a.post(c.route, c.body).refused(c.status, c.kind, c.message)

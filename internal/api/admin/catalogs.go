@@ -6,12 +6,12 @@ type catalogReply struct {
 	Name     string       `json:"name"`
 	Type     catalog.Type `json:"type"`
 	Location string       `json:"location"`
-	Disabled bool         `json:"disabled"`
+	Enabled  bool         `json:"enabled"`
 	described
 }
 
 func catalogOf(c catalog.Info) catalogReply {
-	return catalogReply{c.Name.String(), c.Type, c.Warehouse, c.Disabled, describe(c.About, c.Audit)}
+	return catalogReply{c.Name.String(), c.Type, c.Warehouse, !c.Disabled, describe(c.About, c.Audit)}
 }
 
 func listCatalogs(q *request) error {

@@ -98,7 +98,7 @@ func TestWebhookRoutes(t *testing.T) {
 	secret := a.post("add-webhook", body, key...).want(200).member("secret")
 	same(t, a.post("add-webhook", body, key...).want(200).member("secret"), secret)
 	a.post("add-webhook", body).refused(409, "AlreadyExists", "Webhook already exists")
-	a.post("add-webhook", `{"name":"x","url":"http://127.0.0.1:2/"}`).refused(400, "IllegalArgument", "--webhook-host")
+	a.post("add-webhook", `{"name":"x","url":"http://127.0.0.1:2/"}`).refused(400, "IllegalArgument", "--allow-webhook-host")
 	if listed := a.get("webhooks").want(200).body; !strings.HasPrefix(secret, "whsec_") || strings.Contains(listed, "whsec_") || !strings.Contains(listed, `"branch":"main"`) {
 		t.Errorf("the secret is %q, and the list %s", secret, listed)
 	}

@@ -38,7 +38,7 @@ func commitLog(q *request) error {
 	if err != nil {
 		return err
 	}
-	b, err := q.at(cmp.Or(cursor.Commit, q.query.Get("from")))
+	b, err := q.at(cmp.Or(cursor.Commit, q.query.Get("ref")))
 	if err != nil {
 		return err
 	}

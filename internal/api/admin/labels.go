@@ -10,7 +10,7 @@ type labelReply struct {
 }
 
 func labelOf(l catalog.Label) labelReply {
-	return labelReply{l.Name, l.Allowed, owner(l.Owner), describe(l.About, l.Audit)}
+	return labelReply{l.Name, l.Allowed, ownerOf(l.Owner), describe(l.About, l.Audit)}
 }
 
 func listLabels(q *request) error {
@@ -76,5 +76,5 @@ func dropLabel(q *request, body labelName) error {
 }
 
 func setLabelOwner(q *request, body labelOwnerRequest) error {
-	return q.done(q.service.SetLabelOwner(q.Context(), body.Metalake, body.Name, catalog.Owner(body.Owner)))
+	return body.Owner.give(q, func(o catalog.Owner) error { return q.service.SetLabelOwner(q.Context(), body.Metalake, body.Name, o) })
 }

@@ -5,12 +5,26 @@ import (
 	"slices"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
+	"github.com/tarncatalog/tarn/internal/auth"
 	"github.com/tarncatalog/tarn/internal/catalog"
 )
 
-type owner struct {
-	Name  string `json:"name"`
-	Group bool   `json:"group"`
+// owner is a holder that is no role. With no kind, it is a principal.
+type owner holder
+
+func ownerOf(o catalog.Owner) owner {
+	if o.Group {
+		return owner{auth.Group, o.Name}
+	}
+	return owner{auth.Principal, o.Name}
+}
+
+// give calls set with o, and answers the request.
+func (o owner) give(q *request, set func(catalog.Owner) error) error {
+	if o.Kind != "" && o.Kind != auth.Principal && o.Kind != auth.Group {
+		return wire.BadRequest(`The kind of "owner" must be principal or group, not %.30q`, o.Kind)
+	}
+	return q.done(set(catalog.Owner{Name: o.Name, Group: o.Kind == auth.Group}))
 }
 
 // object is a catalog, an entry or a column.
@@ -103,7 +117,7 @@ func relabel(q *request, change func(*catalog.Branch, catalog.Object, []catalog.
 }
 
 func getOwner(q *request, b *catalog.Branch, path catalog.Path) error {
-	return sendOne(q, func(o catalog.Owner) owner { return owner(o) })(b.Owner(q.Context(), catalog.Object{Path: path}))
+	return sendOne(q, ownerOf)(b.Owner(q.Context(), catalog.Object{Path: path}))
 }
 
 func setOwner(q *request) error {
@@ -115,5 +129,5 @@ func setOwner(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.done(b.SetOwner(q.Context(), catalog.Object{Path: body.Path}, catalog.Owner(body.Owner)))
+	return body.Owner.give(q, func(o catalog.Owner) error { return b.SetOwner(q.Context(), catalog.Object{Path: body.Path}, o) })
 }

@@ -64,9 +64,9 @@ func TestPagesAgreeWhileTheBranchMoves(t *testing.T) {
 	n := 0
 	write := func() { n++; a.createTables("a" + strconv.Itoa(n)) }
 	same(t, a.walk("diff?from=v1&to=main", "changes", "path", write), []string{`["db","x"]`, `["db","y"]`, `["db","z"]`})
-	same(t, a.walk("log?from=main", "commits", "message", write),
+	same(t, a.walk("log?ref=main", "commits", "message", write),
 		[]string{"Create table db.a2", "Create table db.a1", "Create table db.z", "Create table db.y", "Create table db.x", "Create namespace db"})
-	same(t, a.get("log?from=v1~1").body, `{"commits":[]}`)
+	same(t, a.get("log?ref=v1~1").body, `{"commits":[]}`)
 }
 
 func TestTheLogCountsTheChangesThatItLeavesOut(t *testing.T) {

@@ -63,14 +63,14 @@ func (r enableRequest) check() error {
 }
 
 type metalakeReply struct {
-	Name     string `json:"name"`
-	Disabled bool   `json:"disabled"`
-	Owner    owner  `json:"owner"`
+	Name    string `json:"name"`
+	Enabled bool   `json:"enabled"`
+	Owner   owner  `json:"owner"`
 	described
 }
 
 func metalakeOf(m catalog.Metalake) metalakeReply {
-	return metalakeReply{m.Name, m.Disabled, owner(m.Owner), describe(m.About, m.Audit)}
+	return metalakeReply{m.Name, !m.Disabled, ownerOf(m.Owner), describe(m.About, m.Audit)}
 }
 
 func listMetalakes(q *request) error {
@@ -117,5 +117,5 @@ type ownerRequest struct {
 }
 
 func setMetalakeOwner(q *request, body ownerRequest) error {
-	return q.done(q.service.SetMetalakeOwner(q.Context(), body.Name, catalog.Owner(body.Owner)))
+	return body.Owner.give(q, func(o catalog.Owner) error { return q.service.SetMetalakeOwner(q.Context(), body.Name, o) })
 }

@@ -7,7 +7,7 @@ import (
 
 func migrate(q *request) error {
 	var body struct {
-		Into       *string           `json:"into"`
+		Ref        *string           `json:"ref"`
 		Kind       catalog.Kind      `json:"kind"`
 		Path       catalog.Path      `json:"path"`
 		Location   string            `json:"metadata-location"`
@@ -28,12 +28,12 @@ func migrate(q *request) error {
 	case namespace && body.Location != "", !namespace && len(body.Properties) > 0:
 		return wire.BadRequest(`Malformed request: a namespace takes "properties", and a table or a view "metadata-location"`)
 	}
-	into, err := optional("into", body.Into)
+	ref, err := optional("ref", body.Ref)
 	if err != nil {
 		return err
 	}
 	q.sign(body.Author, "")
-	b, err := q.at(into)
+	b, err := q.at(ref)
 	if err != nil {
 		return err
 	}

@@ -1031,7 +1031,7 @@ paths:
       summary: "List commits along first parents, newest first"
       parameters:
         - {$ref: "#/components/parameters/catalog"}
-        - {name: from, in: query, schema: {$ref: "#/components/schemas/Revision"}}
+        - {name: ref, in: query, schema: {$ref: "#/components/schemas/Revision"}}
         - {$ref: "#/components/parameters/pageSize"}
         - {$ref: "#/components/parameters/pageToken"}
       responses:
@@ -1202,7 +1202,7 @@ paths:
                 path: {$ref: "#/components/schemas/Path"}
                 metadata-location: {type: string}
                 properties: {$ref: "#/components/schemas/Strings", description: A namespace's}
-                into: {type: string}
+                ref: {$ref: "#/components/schemas/Revision"}
                 dry-run: {type: boolean}
                 author: {type: string, description: Who the client says is writing}
       responses:
@@ -1488,11 +1488,11 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [name, directory, size, modified]
+                      required: [name, directory, bytes, modified]
                       properties:
                         name: {type: string}
                         directory: {type: boolean}
-                        size: {type: integer, format: int64}
+                        bytes: {type: integer, format: int64}
                         modified: {type: string, format: date-time}
         default: {$ref: "#/components/responses/Error"}
   "/tarn/v1/catalogs/{catalog}/file-location":
@@ -1513,9 +1513,9 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [location]
+                required: [uri]
                 properties:
-                  location: {type: string}
+                  uri: {type: string}
         default: {$ref: "#/components/responses/Error"}
   "/tarn/v1/catalogs/{catalog}/versions":
     get:
@@ -2143,10 +2143,11 @@ components:
         newest-format: {type: integer, format: int64}
     Owner:
       type: object
+      description: A request that leaves out the kind means a principal
       required: [name]
       properties:
+        kind: {type: string, enum: [principal, group]}
         name: {type: string}
-        group: {type: boolean}
     Holder:
       type: object
       description: "A principal, a group or a role. A request may leave out the kind if only one has the name"
@@ -2203,10 +2204,10 @@ components:
         privileges: {type: array, items: {$ref: "#/components/schemas/Privilege"}}
     Metalake:
       type: object
-      required: [name, disabled, owner, properties]
+      required: [name, enabled, owner, properties]
       properties:
         name: {type: string}
-        disabled: {type: boolean}
+        enabled: {type: boolean}
         owner: {$ref: "#/components/schemas/Owner"}
         comment: {type: string}
         properties: {$ref: "#/components/schemas/Strings"}
@@ -2238,24 +2239,24 @@ components:
             column: {type: string}
     Catalog:
       type: object
-      required: [name, type, location, disabled, properties]
+      required: [name, type, location, enabled, properties]
       properties:
         name: {type: string, description: As metalake.catalog}
         type: {$ref: "#/components/schemas/CatalogType"}
         location: {type: string}
-        disabled: {type: boolean}
+        enabled: {type: boolean}
         comment: {type: string}
         properties: {$ref: "#/components/schemas/Strings"}
         created: {type: string, format: date-time}
         updated: {type: string, format: date-time}
     CatalogInfo:
       type: object
-      required: [name, type, location, disabled, properties, default-branch, cleanup, unchecked-pointers, storage-access, storage-delete]
+      required: [name, type, location, enabled, properties, default-branch, cleanup, unchecked-pointers, storage-access, storage-delete]
       properties:
         name: {type: string, description: As metalake.catalog}
         type: {$ref: "#/components/schemas/CatalogType"}
         location: {type: string}
-        disabled: {type: boolean}
+        enabled: {type: boolean}
         comment: {type: string}
         properties: {$ref: "#/components/schemas/Strings"}
         created: {type: string, format: date-time}
@@ -2580,12 +2581,12 @@ components:
         data: {$ref: "#/components/schemas/Event"}
     Webhook:
       type: object
-      required: [name, url, owner, created, delivered]
+      required: [name, url, principal, created, delivered]
       properties:
         name: {type: string}
         url: {type: string}
         branch: {type: string}
-        owner: {type: string}
+        principal: {type: string, description: Who added it. It is sent what they may read}
         created: {type: string, format: date-time}
         delivered: {type: integer, format: int64}
         last-delivery: {type: string, format: date-time}

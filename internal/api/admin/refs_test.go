@@ -50,7 +50,7 @@ func TestRefs(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	a := start(t)
-	want := `{"name":"default.lake","type":"relational","location":%q,"disabled":false,"properties":{},"created":"` + a.get(status).member("created") +
+	want := `{"name":"default.lake","type":"relational","location":%q,"enabled":true,"properties":{},"created":"` + a.get(status).member("created") +
 		`","default-branch":"main","cleanup":%q,"unchecked-pointers":%t,"storage-access":"off","storage-delete":false}`
 	same(t, a.get(status).body, fmt.Sprintf(want, a.Warehouse, "engines", false))
 	a.post("configure", `{"cleanup":"tarn"}`).want(204)
@@ -125,7 +125,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		a.get(list+"?pageSize=0").refused(400, "BadRequest", "pageSize")
 	}
 	a.get("refs/a%00b").refused(404, "NoSuchRef", "")
-	a.get("log?from=main~x").refused(400, "IllegalArgument", "main~x")
+	a.get("log?ref=main~x").refused(400, "IllegalArgument", "main~x")
 	a.get("diff?from=main&to=0123456789").refused(404, "NoSuchRef", "0123456789")
 	same(t, state(), before)
 }

@@ -13,7 +13,7 @@ type webhookReply struct {
 	Name         string    `json:"name"`
 	URL          string    `json:"url"`
 	Branch       string    `json:"branch,omitzero"`
-	Owner        string    `json:"owner"`
+	Principal    string    `json:"principal"`
 	Created      time.Time `json:"created"`
 	Delivered    int64     `json:"delivered"`
 	LastDelivery time.Time `json:"last-delivery,omitzero"`
@@ -24,7 +24,7 @@ type webhookReply struct {
 
 func webhookOf(w catalog.Webhook) webhookReply {
 	return webhookReply{
-		Name: w.Name, URL: w.URL, Branch: w.Cursor.Branch, Owner: cmp.Or(w.Owner.Name(), auth.Anonymous), Created: w.Created,
+		Name: w.Name, URL: w.URL, Branch: w.Cursor.Branch, Principal: cmp.Or(w.Owner.Name(), auth.Anonymous), Created: w.Created,
 		Delivered: w.Delivered, LastDelivery: w.LastDelivery, FailingSince: w.FailingSince, Error: w.Error,
 	}
 }

@@ -69,10 +69,10 @@ export function unlessRefused(error) {
 export async function metalakes() {
   const all = (await get("metalakes")).metalakes;
   const catalogsOf = async ({ name }) => (await get(`metalakes/${encodeURIComponent(name)}/catalogs`).catch(unlessRefused))?.catalogs ?? [];
-  return Promise.all(all.map(async (metalake) => ({ ...metalake, catalogs: metalake.disabled ? [] : await catalogsOf(metalake) })));
+  return Promise.all(all.map(async (metalake) => ({ ...metalake, catalogs: metalake.enabled ? await catalogsOf(metalake) : [] })));
 }
 
-export const enabledCatalogs = async () => (await metalakes()).flatMap((metalake) => metalake.catalogs).filter((catalog) => !catalog.disabled);
+export const enabledCatalogs = async () => (await metalakes()).flatMap((metalake) => metalake.catalogs).filter((catalog) => catalog.enabled);
 
 const pageSize = 100;
 

@@ -15,7 +15,7 @@ async function files(catalog, path, query) {
   const directory = (to, text) => h("a.entry", { href: linkWith({ file: to.join("/") || null }) }, icon("namespace"), h("span", null, text));
   const cells = (file) => [
     file.directory ? directory([...levels, file.name], file.name) : h("span.entry", null, icon("fileset"), h("span", null, file.name)),
-    when(file.modified), !file.directory && bytes(file.size),
+    when(file.modified), !file.directory && bytes(file.bytes),
   ];
   const list = await catalog.read("files", { path, file: query.file, location: query.location })
     .then((reply) => pagedTable(pagesOf(reply.files), ["Name", "Modified", ">Size"], cells), (error) => h("div.padded", null, failure(error)));

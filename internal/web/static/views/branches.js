@@ -29,7 +29,7 @@ function commitRow(catalog, refs, { commit, drawing }) {
 export async function branchesView({ catalog }) {
   const refPages = catalog.pages("refs", "refs");
   const [first, main, chosen] = await Promise.all([
-    refPages(), catalog.get(`refs/${encodeURIComponent(catalog.defaultBranch)}`), catalog.ref && catalog.get("log", { from: catalog.ref, pageSize: 1 }),
+    refPages(), catalog.get(`refs/${encodeURIComponent(catalog.defaultBranch)}`), catalog.ref && catalog.get("log", { ref: catalog.ref, pageSize: 1 }),
   ]);
   const others = ({ items, next }) => ({ items: items.filter((ref) => !ref.default), next });
   const refs = [main, ...others(first).items];

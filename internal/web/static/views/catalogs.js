@@ -13,11 +13,11 @@ export async function homeView() {
 
 export function metalakeCard(metalake) {
   const row = (catalog) => [
-    h("a.entry", { href: link(catalog) }, icon("catalog"), h("span", null, catalog.name), catalog.disabled && badge("disabled", "warn")),
+    h("a.entry", { href: link(catalog) }, icon("catalog"), h("span", null, catalog.name), !catalog.enabled && badge("disabled", "warn")),
     badge(catalog.type), catalog.comment, code(catalog.location),
   ];
   const settings = Object.entries(metalake.properties ?? {}).map(([key, value]) => badge(`${key} = ${value}`));
-  return card([icon("metalake"), metalake.name, metalake.disabled && badge("disabled", "warn"), muted(metalake.comment), settings],
+  return card([icon("metalake"), metalake.name, !metalake.enabled && badge("disabled", "warn"), muted(metalake.comment), settings],
     metalake.catalogs.length ? h("div.catalogs", null, table(["Catalog", "Type", "Comment", "Warehouse"], metalake.catalogs.map(row))) : note("No catalogs to show."),
     muted(plural(metalake.catalogs.length, "catalog")));
 }

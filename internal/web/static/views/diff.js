@@ -23,7 +23,7 @@ export async function revisionsForm(catalog, view, verb, sides) {
 }
 
 export async function commitView({ catalog, path: [id] }) {
-  const [commit] = (await catalog.get("log", { from: id, pageSize: 1 })).commits;
+  const [commit] = (await catalog.get("log", { ref: id, pageSize: 1 })).commits;
   if (!commit) throw new APIError(404, { error: { message: "That is the empty commit, with which every catalog starts." } });
   const parents = commit.parents.filter((parent) => parent !== emptyCommit);
   const [subject, ...body] = commit.message.split("\n");

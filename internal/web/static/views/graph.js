@@ -12,7 +12,7 @@ function walk(catalog, heads) {
   const frontier = new Set(heads.filter((id) => !listed.has(id)));
 
   async function fetchFrom(id) {
-    const { commits } = await catalog.get("log", { from: id, pageSize });
+    const { commits } = await catalog.get("log", { ref: id, pageSize });
     for (const commit of commits) if (!listed.has(commit.id)) waiting.set(commit.id, commit);
   }
   async function next() {

@@ -19,7 +19,7 @@ async function everywhere(text) {
   const all = await metalakes();
   const matches = ({ name }) => name.toLowerCase().includes(text.trim().toLowerCase());
   const named = all.map((metalake) => ({ ...metalake, catalogs: metalake.catalogs.filter(matches) })).filter((metalake) => matches(metalake) || metalake.catalogs.length);
-  const catalogs = all.flatMap((metalake) => metalake.catalogs).filter((catalog) => !catalog.disabled);
+  const catalogs = all.flatMap((metalake) => metalake.catalogs).filter((catalog) => catalog.enabled);
   return [...named.map(metalakeCard), ...await Promise.all(catalogs.map((info) => hits(new Catalog(info), text)))];
 }
 
