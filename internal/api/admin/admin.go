@@ -222,7 +222,10 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request) (err error) {
 		return wire.WrongMethod(w, r, rt.method)
 	}
 	q := &request{Request: r, w: w, service: h.catalogs, opts: h.opts, names: names, ref: names["{ref}"]}
-	if q.query, err = wire.Query(r); err != nil {
+	if q.query, err = wire.Query(r); err == nil && r.Method == http.MethodGet {
+		err = checkParameters(rt.name, q.query)
+	}
+	if err != nil {
 		return err
 	}
 	// A catalog's own route answers while it is disabled, too.

@@ -109,8 +109,8 @@ func watch(q *request) error {
 
 func (q *request) feedStart() (catalog.Cursor, error) {
 	for name, values := range q.query {
-		// To pass over a misspelt or an empty cursor would lose events in silence.
-		if name != "branch" && name != "cursor" || len(values) != 1 || values[0] == "" {
+		// To pass over an empty cursor would lose events in silence.
+		if len(values) != 1 || values[0] == "" {
 			return catalog.Cursor{}, wire.BadRequest("Malformed query at %.60q: this route takes branch and cursor, each once and not empty", name)
 		}
 	}

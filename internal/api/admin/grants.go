@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tarncatalog/tarn/internal/api/wire"
@@ -139,21 +137,8 @@ func revoke(q *request, body revokeRequest) error {
 	return sendOne(q, grantOf)(q.service.Revoke(q.Context(), on, from, body.privileges()))
 }
 
-// onlyParameters refuses any other, since a misspelt one would answer another question.
-func (q *request) onlyParameters(known ...string) error {
-	for _, name := range slices.Sorted(maps.Keys(q.query)) {
-		if !slices.Contains(known, name) {
-			return wire.BadRequest("This route takes %s, not %.30q", strings.Join(known, ", "), name)
-		}
-	}
-	return nil
-}
-
-// securable reads one from the query, which may have some other parameters.
-func (q *request) securable(others ...string) (catalog.Securable, error) {
-	if err := q.onlyParameters(append(others, "kind", "catalog", "name", "path", "ref")...); err != nil {
-		return catalog.Securable{}, err
-	}
+// securable reads one from the query.
+func (q *request) securable() (catalog.Securable, error) {
 	return securable{catalog.Kind(q.query.Get("kind")), q.query.Get("catalog"), q.query.Get("name"), q.query["path"], q.query.Get("ref")}.parsed()
 }
 
@@ -173,9 +158,6 @@ func grantsOn(q *request) error {
 }
 
 func grantsTo(q *request) error {
-	if err := q.onlyParameters("kind", "name"); err != nil {
-		return err
-	}
 	to, err := q.holder("name", holder{auth.Kind(q.query.Get("kind")), q.query.Get("name")}, nil, anyHolder...)
 	if err != nil {
 		return err
@@ -184,7 +166,7 @@ func grantsTo(q *request) error {
 }
 
 func explainAccess(q *request) error {
-	on, err := q.securable("privilege", "principal", "group")
+	on, err := q.securable()
 	switch {
 	case err != nil:
 		return err

@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http/httptest"
 	"net/url"
@@ -49,6 +50,24 @@ func TestHandlersKnowEachDescribedMember(t *testing.T) {
 			a.post(strings.Replace(o.path, "{catalog}", "lake", 1), fmt.Sprintf(`{%q:null,"unheard-of":0}`, member)).
 				refused(400, "BadRequest", "/unheard-of is not a member")
 		}
+	}
+}
+
+func TestAReadTakesOnlyItsDescribedParameters(t *testing.T) {
+	a, d := start(t), described()
+	for _, o := range d.operations {
+		if o.method != "GET" || o.id() == "get_sign_in" {
+			continue
+		}
+		var names []string
+		parameters, _ := o.content["parameters"].([]any)
+		for _, listed := range parameters {
+			if p := d.resolve(object(listed)); p["in"] == "query" {
+				names = append(names, p["name"].(string))
+			}
+		}
+		a.get(strings.NewReplacer("{", "", "}", "").Replace(o.path)+"?brunch=dev").
+			refused(400, "BadRequest", "takes "+cmp.Or(strings.Join(names, ", "), "no parameter")+`, not "brunch"`)
 	}
 }
 
