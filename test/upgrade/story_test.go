@@ -160,7 +160,7 @@ func (t *teller) assets() {
 	t.want("metalake show corp", "properties.region", "eu", "properties.tier", "1")
 
 	t.run("namespace create raw"+files, "fileset create raw.clicks format=json"+files, "fileset set raw.clicks days=30"+files)
-	dir := strings.TrimPrefix(pluck(t.run("fileset locate raw.clicks"+files), "location"), "file://")
+	dir := strings.TrimPrefix(pluck(t.run("fileset locate raw.clicks"+files), "uri"), "file://")
 	must(t, os.WriteFile(filepath.Join(dir, "monday.json"), []byte("{}"), 0o600))
 	t.run("fileset rename raw.clicks taps" + files)
 	t.want("fileset show raw.taps"+files, "properties.format", "json", "properties.days", "30", "storage.managed", "true")
