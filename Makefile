@@ -4,7 +4,6 @@ PYTHON   ?= python3
 FUZZTIME ?= 30s
 TIMEOUT  ?= 30m
 COMMIT   := HEAD
-RELEASE  := unreleased
 
 GOLANGCI_VERSION := v2.15.0
 ICEBERG_VERSION  := 1.12.0
@@ -149,7 +148,7 @@ peers: need-java ## Only install the catalogs that the benchmarks compare Tarn w
 		$(MAKE) --no-print-directory .tools/jars/peer-$$peer/.done || echo "Going on without the peer $$peer." >&2; \
 	done
 
-pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, as RELEASE (unreleased)
+pin: ## List COMMIT (HEAD) in test/upgrade/releases.txt, under the name RELEASE
 	@sh test/upgrade/pin.sh '$(COMMIT)' '$(RELEASE)'
 
 golden: need-go postgres ## Add new stored columns, functions and fields to test/stored/golden.txt

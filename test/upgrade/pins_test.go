@@ -56,8 +56,7 @@ func TestPinnedMigrationsAreNeverEdited(t *testing.T) {
 			then, err := output(root, nil, "git", "show", commit+":"+file)
 			must(t, err)
 			if now, _ := os.ReadFile(filepath.Join(root, file)); !bytes.Equal(now, then) {
-				t.Errorf("%s has changed since %s, whose stores will never run it again. Add a migration instead; "+
-					`or, before the first release, commit the change and run "make pin"`, file, old.name)
+				t.Errorf("%s has changed since %s, whose stores will never run it again. Add a migration instead", file, old.name)
 			}
 		}
 	})

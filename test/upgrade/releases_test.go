@@ -118,7 +118,7 @@ func (r *release) find(repository string) (string, error) {
 	if bytes.HasPrefix(shallow, []byte("true")) {
 		return "", fmt.Errorf("%s; %w", missing, errNoHistory)
 	}
-	return "", fmt.Errorf(`%s. If the history was rewritten, run "make pin COMMIT=..." with what that commit became`, missing)
+	return "", fmt.Errorf(`%s. If the history was rewritten, delete its line and run "make pin COMMIT=... RELEASE=..." with what that commit became`, missing)
 }
 
 // compile keeps the binary in .tools, since a tree always gives the same one.
