@@ -135,6 +135,14 @@ func isMissing(ctx context.Context, area *warehouse.Area, location string) bool 
 	return err == nil && errors.Is(path.Exists(ctx), fs.ErrNotExist)
 }
 
+// mayHoldFiles is false only if each directory is known to be empty.
+func mayHoldFiles(ctx context.Context, area *warehouse.Area, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		path, err := area.ResolveDir(dir)
+		return err != nil || path.Walk(ctx, func(warehouse.File) error { return fs.ErrExist }) != nil
+	})
+}
+
 // doomHeldFilesets is for the drop of a catalog, after which nothing could undrop them or end their holds.
 func doomHeldFilesets(ctx context.Context, tx *ledger.Tx, contents ledger.Snapshot, home string) error {
 	for r, err := range records(ctx, contents) {

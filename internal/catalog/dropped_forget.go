@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -124,7 +125,9 @@ func (c Catalog) forgetSpent(ctx context.Context, now time.Time) error {
 			if !purged || heldUntil.After(now) || slices.ContainsFunc(jobs, func(j store.Job) bool { return j.Subject == subject }) {
 				return false
 			} else if body, ok := r.metadataFile(); ok {
-				return isMissing(ctx, c.area, body.File.Location)
+				// Only the record may tell gc to leave the table alone, if another branch has it from before.
+				forbids := r.Kind == Table && !r.Doomed && !r.AllowsGC && (body.ManyProperties || iceberg.ForbidsGC(body.Properties[iceberg.GCEnabled]))
+				return isMissing(ctx, c.area, body.File.Location) && (!forbids || !mayHoldFiles(ctx, c.area, body.Dirs))
 			}
 			return knownOnBranch(r.Kind) && (!job.Fileset || r.Doomed)
 		})

@@ -83,11 +83,6 @@ func (g *group) sharesID(m *member) bool {
 	return slices.ContainsFunc(g.order, func(other *member) bool { return other != m && other.id == m.id && other.owner == m.owner })
 }
 
-// created reports that Tarn created m's table, under any entry.
-func (g *group) created(m *member) bool {
-	return slices.ContainsFunc(g.all, func(twin *member) bool { return twin.uuid == m.uuid && twin.created })
-}
-
 // replaced reports that m's entry may have come to hold another table after it. A purge of m, on some other branch, did not ask for that.
 func (g *group) replaced(m *member) bool {
 	return slices.ContainsFunc(g.order, func(other *member) bool {
@@ -141,7 +136,7 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 		return "", ""
 	case m.unpurged && !m.purged:
 		return SkipDropped, "its branch has been deleted or reset, so it can no longer be purged"
-	case g.sharesID(m), !g.created(m):
+	case g.sharesID(m), !slices.ContainsFunc(g.all, func(twin *member) bool { return twin.uuid == m.uuid && twin.created }):
 		return SkipAbandoned, "its last metadata file is " + m.last.File.Location
 	}
 	return "", ""

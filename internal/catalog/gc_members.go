@@ -40,7 +40,6 @@ type member struct {
 	onDefault, disabled bool // disabled on some branch
 	unpurged, purged    bool // in any record, and as its last word
 	unpurgedOnRef       bool
-	knownToRef          bool // as a live entry or in a record
 	handedOver          bool // by an unregister that no ref has: a reset or a deletion cannot take one back
 	migrating           bool // on the default branch if that has it, and otherwise on any ref
 	// unsure holds the versions that speak for it, and whose entries do not say whether they allow gc.
@@ -149,7 +148,6 @@ func (r *gcRun) count(ctx context.Context, c *census, owner store.LineID, view *
 		m.keys = append(m.keys, v.Key)
 	}
 	needed, this := v.Retained, lastVersion{pointer: body, position: position{v.Line, v.Seq}, path: pathOf(row.Key), onRef: len(refs) > 0}
-	m.knownToRef = m.knownToRef || this.onRef
 	if dropped != nil {
 		purged, heldUntil, err := dropFate(ctx, view.control.Get, &dropped.droppedBody)
 		if err != nil {

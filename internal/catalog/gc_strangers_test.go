@@ -429,28 +429,6 @@ func TestAnUnregisterOutlivesItsBranch(t *testing.T) {
 	}
 }
 
-// Pruning keeps the version that a branch began with. By itself, that one looks like an abandoned table of Tarn's.
-func TestATableThatHasLeftIsRememberedWhileItHasFiles(t *testing.T) {
-	main, _ := twoNodes(t)
-	dev := main.branch("dev")
-	must(t, dev.create(orders))
-	dev.overwrite(orders)
-	trial, last := dev.branch("trial"), local(second(dev.load(orders)).Location)
-	live := handOver(t, main, dev)
-	main.deleteRef("dev")
-	must(t, firstError(trial.purge(orders), os.Remove(last), main.SetRetention(main.ctx, nil, new(time.Hour))))
-	main.tend(2 * time.Hour) // No ref knows of it after this.
-	for range 3 {
-		r := main.gc(0)
-		main.wantKept(live.files()...)
-		wantSkipped(t, r, SkipDropped)
-	}
-
-	must(t, os.RemoveAll(filepath.Dir(filepath.Dir(last))))
-	wantSkipped(t, main.gc(0), SkipDropped)
-	wantSkipped(t, main.gc(0))
-}
-
 func TestATableThatComesBackEndsItsUnregister(t *testing.T) {
 	main, _ := twoNodes(t)
 	dev := main.branch("dev")

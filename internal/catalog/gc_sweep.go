@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -192,7 +191,7 @@ func (s *sweeper) settle(ctx context.Context, g *group, targets []*member, skipp
 		}
 		if done := finished && !hidden; done && m.purged && !m.needed {
 			s.freed = append(s.freed, m.id)
-		} else if !done && !s.job.DryRun && s.unsettled(ctx, g, m, !swept || err != nil || hidden) {
+		} else if !done && !s.job.DryRun && s.unsettled(ctx, m, !swept || err != nil || hidden) {
 			s.spare(m.keys)
 		}
 	}
@@ -212,25 +211,18 @@ func (g *group) failure(m *member, err error) Skipped {
 }
 
 // unsettled reports that a later run will need m's old rows: to find its files, or to know why they must stay.
-func (s *sweeper) unsettled(ctx context.Context, g *group, m *member, skipped bool) bool {
+func (s *sweeper) unsettled(ctx context.Context, m *member, skipped bool) bool {
 	switch {
-	case m.handedOver && skipped && m.knownToRef: // What the refs have would be judged without the unregister.
-		return true
-	case m.onBranch, m.unpurgedOnRef:
+	case (m.onBranch || m.unpurgedOnRef) && !m.handedOver: // The refs keep all that speaks for it.
 		return false
 	case !skipped:
 		return !m.needed
-	case m.needed, m.purged, m.last.pointer == nil, !isMissing(ctx, s.area, m.last.File.Location):
+	case m.needed, m.last.pointer == nil, !isMissing(ctx, s.area, m.last.File.Location):
 		return true
 	}
-	// A table that must stay is forgotten once somebody has taken its files away. If Tarn created it, that means
-	// all of them: pruning may leave the version that a branch began with, which by itself would be swept.
-	return g.created(m) && slices.ContainsFunc(m.dirs, func(dir string) bool { return !s.isEmpty(ctx, dir) })
-}
-
-func (s *sweeper) isEmpty(ctx context.Context, dir string) bool {
-	path, err := s.area.ResolveDir(dir)
-	return err == nil && path.Walk(ctx, func(warehouse.File) error { return fs.ErrExist }) == nil
+	// A table that must stay is forgotten once somebody has taken its files away. After an unregister or a purge that
+	// means all of them: pruning may leave the version that a branch began with, which by itself would be swept.
+	return (m.handedOver || m.purged) && mayHoldFiles(ctx, s.area, m.dirs)
 }
 
 func (s *sweeper) spare(keys []store.Key) {

@@ -1,0 +1,102 @@
+package catalog
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/tarncatalog/tarn/internal/iceberg"
+)
+
+// Cases in which one row protects a table's files, and what would outlast that row does not.
+
+// loseMetadata deletes a metadata file, as a table's new catalog would, and lets the leader forget what it can.
+func (n *node) loseMetadata(location string) {
+	n.t.Helper()
+	must(n.t, firstError(os.Remove(local(location)), n.SetRetention(n.ctx, nil, new(time.Hour))))
+	n.tend(2 * time.Hour)
+}
+
+func removeTableOf(t *testing.T, metadata string) {
+	t.Helper()
+	must(t, os.RemoveAll(filepath.Dir(filepath.Dir(local(metadata)))))
+}
+
+// Pruning keeps the version that a branch began with, be it live or purged.
+func TestAnUnregisterIsRememberedWhileTheTableHasFiles(t *testing.T) {
+	for name, arrive := range map[string]func(t *testing.T, dev *node){
+		"created": func(t *testing.T, dev *node) { must(t, dev.create(orders)) },
+		"registered": func(t *testing.T, dev *node) {
+			first := strangerBeside(t, dev)
+			must(t, first.create(orders))
+			must(t, dev.register(orders, second(first.load(orders)).Location))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			main, _ := twoNodes(t)
+			dev := main.branch("dev")
+			arrive(t, dev)
+			dev.overwrite(orders)
+			trial, last := dev.branch("trial"), second(dev.load(orders)).Location
+			live := handOver(t, main, dev)
+			main.deleteRef("dev")
+			must(t, trial.purge(orders))
+			trial.branch("later")
+			main.loseMetadata(last)
+			for range 3 {
+				r := main.gc(0)
+				main.wantKept(live.files()...)
+				wantSkipped(t, r, SkipDropped)
+			}
+
+			removeTableOf(t, last)
+			wantSkipped(t, main.gc(0), SkipDropped)
+			wantSkipped(t, main.gc(0))
+		})
+	}
+}
+
+func TestAPurgeThatForbidsGCIsRememberedWhileTheTableHasFiles(t *testing.T) {
+	main, _ := twoNodes(t)
+	twoVersions(t, main)
+	main.branch("trial").overwrite(orders)
+	must(t, main.set(orders, iceberg.GCEnabled, "false"))
+	theirs, last := strangerBeside(t, main), second(main.load(orders)).Location
+	must(t, firstError(theirs.register(orders, last), main.purge(orders)))
+	live := theirs.overwrite(orders)
+	main.loseMetadata(last)
+	for range 2 {
+		r := main.gc(0)
+		main.wantKept(live.files()...)
+		wantSkipped(t, r, SkipDisabled)
+	}
+}
+
+func TestAPurgedTableThatMustStayIsForgottenWithItsFiles(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	dev.createWith(orders, props{iceberg.GCEnabled: "false"})
+	last := second(dev.load(orders)).Location
+	must(t, dev.purge(orders))
+	main.deleteRef("dev")
+	for range 2 {
+		wantSkipped(t, main.gc(0), SkipDisabled)
+	}
+	removeTableOf(t, last)
+	main.gc(0)
+	wantSkipped(t, main.gc(0))
+}
+
+func TestADropIsForgottenThoughAnotherTableHasItsLocation(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev := main.branch("dev")
+	dev.createAt(orders, "chosen", nil)
+	last := second(dev.load(orders)).Location
+	must(t, dev.do("drop ns.orders"))
+	main.deleteRef("dev")
+	removeTableOf(t, last)
+	main.createAt(other, "chosen", nil)
+	main.gc(0)
+	wantSkipped(t, main.gc(0))
+}
