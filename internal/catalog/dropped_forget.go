@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -126,7 +125,7 @@ func (c Catalog) forgetSpent(ctx context.Context, now time.Time) error {
 				return false
 			} else if body, ok := r.metadataFile(); ok {
 				// Only the record may tell gc to leave the table alone, if another branch has it from before.
-				forbids := r.Kind == Table && !r.Doomed && !r.AllowsGC && (body.ManyProperties || iceberg.ForbidsGC(body.Properties[iceberg.GCEnabled]))
+				forbids := r.Kind == Table && !r.Doomed && !r.AllowsGC && body.forbidsGC()
 				return isMissing(ctx, c.area, body.File.Location) && (!forbids || !mayHoldFiles(ctx, c.area, body.Dirs))
 			}
 			return knownOnBranch(r.Kind) && (!job.Fileset || r.Doomed)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -99,4 +100,36 @@ func TestADropIsForgottenThoughAnotherTableHasItsLocation(t *testing.T) {
 	main.createAt(other, "chosen", nil)
 	main.gc(0)
 	wantSkipped(t, main.gc(0))
+}
+
+// Pruning spares a name, and so every live version of each table that has had it.
+func TestADropIsRememberedWhileTheTableHasFiles(t *testing.T) {
+	main, _ := twoNodes(t)
+	dev, theirs := main.branch("dev"), strangerBeside(t, main)
+	must(t, dev.create(orders))
+	last := second(dev.load(orders)).Location
+	must(t, firstError(dev.do("drop ns.orders"), theirs.register(orders, last)))
+	live := theirs.overwrite(orders)
+	dev.createWith(orders, props{iceberg.GCEnabled: "false"})
+	main.deleteRef("dev")
+	must(t, os.Remove(local(last)))
+	for range 3 {
+		main.gc(0)
+		main.wantKept(live.files()...)
+	}
+}
+
+func TestATableWithManyPropertiesForbidsGCWithoutItsFile(t *testing.T) {
+	main, _ := twoNodes(t)
+	main.createWith(orders, props{iceberg.GCEnabled: "false", "long": strings.Repeat("x", 2*maxCopiedPropertyBytes)})
+	must(t, main.SetCleanup(main.ctx, CleanupByTarn))
+	theirs, last := strangerBeside(t, main), second(main.load(orders)).Location
+	must(t, firstError(theirs.register(orders, last), main.purge(orders)))
+	live := theirs.overwrite(orders)
+	main.loseMetadata(last)
+	for range 3 {
+		r := main.gc(0)
+		main.wantKept(live.files()...)
+		wantSkipped(t, r, SkipDisabled)
+	}
 }

@@ -3,11 +3,9 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/maintain"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -90,6 +88,13 @@ func (g *group) replaced(m *member) bool {
 	})
 }
 
+// reused reports that a branch has another table in one of m's directories, which will therefore never be empty.
+func (g *group) reused(m *member) bool {
+	return slices.ContainsFunc(g.all, func(other *member) bool {
+		return other.onBranch && other.uuid != m.uuid && overlap(other.dirs, m.dirs)
+	})
+}
+
 // spared returns the directories that a sweep of targets must not enter.
 func (g *group) spared(targets []*member) (dirs []string) {
 	for _, m := range g.all {
@@ -101,7 +106,7 @@ func (g *group) spared(targets []*member) (dirs []string) {
 }
 
 // objection returns why the directories of m may not be swept, if there is a reason.
-func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason SkipReason, detail string) {
+func (g *group) objection(m *member) (reason SkipReason, detail string) {
 	switch {
 	case m.kind == Fileset:
 		return "", ""
@@ -111,13 +116,6 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 		return SkipUnreadable, "a commit that is retained has an unchecked pointer in its place"
 	case !m.onBranch:
 		m.judgeOffBranches()
-	}
-	for _, f := range m.unsure {
-		doc, err := s.open(ctx, Table, f)
-		if err != nil && (m.needed || !errors.Is(err, ErrNoFile)) {
-			return SkipUnreadable, err.Error()
-		}
-		m.disabled = m.disabled || err == nil && iceberg.ForbidsGC(doc.Properties()[iceberg.GCEnabled])
 	}
 	switch {
 	case m.migrating:
@@ -143,11 +141,11 @@ func (s *sweeper) objection(ctx context.Context, g *group, m *member) (reason Sk
 }
 
 // verdict returns a reason for each of the group's own that is in scope, if any member objects.
-func (s *sweeper) verdict(ctx context.Context, g *group, targets []*member) (skipped []Skipped) {
+func (s *sweeper) verdict(g *group, targets []*member) (skipped []Skipped) {
 	objections := map[*member]Skipped{}
 	var first *member
 	for _, m := range g.all {
-		if reason, detail := s.objection(ctx, g, m); reason != "" {
+		if reason, detail := g.objection(m); reason != "" {
 			objections[m], first = Skipped{m.paths[0], reason, detail}, cmp.Or(first, m)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tarncatalog/tarn/internal/iceberg"
 	"github.com/tarncatalog/tarn/internal/ledger"
 	"github.com/tarncatalog/tarn/internal/store"
 )
@@ -42,8 +41,6 @@ type member struct {
 	unpurgedOnRef       bool
 	handedOver          bool // by an unregister that no ref has: a reset or a deletion cannot take one back
 	migrating           bool // on the default branch if that has it, and otherwise on any ref
-	// unsure holds the versions that speak for it, and whose entries do not say whether they allow gc.
-	unsure []file
 }
 
 // lastVersion is a version of a member, and where it stands among the others.
@@ -266,12 +263,7 @@ func (p *pointer) migrating() bool {
 }
 
 // judge notes whether a version lets gc delete its files.
-func (m *member) judge(body *pointer) {
-	if m.kind == Table && body.ManyProperties {
-		m.unsure = append(m.unsure, body.File)
-	}
-	m.disabled = m.disabled || iceberg.ForbidsGC(body.Properties[iceberg.GCEnabled])
-}
+func (m *member) judge(body *pointer) { m.disabled = m.disabled || body.forbidsGC() }
 
 // memberOf returns the member of which row is a version, or nil if row has no files. The pointer is nil for a fileset, and for a kind that this release does not know.
 func (c *census) memberOf(owner store.LineID, row store.Row) (_ *member, body *pointer, err error) {

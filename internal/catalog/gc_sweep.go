@@ -143,7 +143,7 @@ func (s *sweeper) sweepGroup(ctx context.Context, dir string) error {
 		}
 	}
 	if len(targets) > 0 {
-		return s.settle(ctx, g, targets, s.verdict(ctx, g, targets))
+		return s.settle(ctx, g, targets, s.verdict(g, targets))
 	}
 	return s.sweepFileset(ctx, g, dir)
 }
@@ -191,7 +191,7 @@ func (s *sweeper) settle(ctx context.Context, g *group, targets []*member, skipp
 		}
 		if done := finished && !hidden; done && m.purged && !m.needed {
 			s.freed = append(s.freed, m.id)
-		} else if !done && !s.job.DryRun && s.unsettled(ctx, m, !swept || err != nil || hidden) {
+		} else if !done && !s.job.DryRun && s.unsettled(ctx, g, m, !swept || err != nil || hidden) {
 			s.spare(m.keys)
 		}
 	}
@@ -211,7 +211,7 @@ func (g *group) failure(m *member, err error) Skipped {
 }
 
 // unsettled reports that a later run will need m's old rows: to find its files, or to know why they must stay.
-func (s *sweeper) unsettled(ctx context.Context, m *member, skipped bool) bool {
+func (s *sweeper) unsettled(ctx context.Context, g *group, m *member, skipped bool) bool {
 	switch {
 	case (m.onBranch || m.unpurgedOnRef) && !m.handedOver: // The refs keep all that speaks for it.
 		return false
@@ -220,9 +220,9 @@ func (s *sweeper) unsettled(ctx context.Context, m *member, skipped bool) bool {
 	case m.needed, m.last.pointer == nil, !isMissing(ctx, s.area, m.last.File.Location):
 		return true
 	}
-	// A table that must stay is forgotten once somebody has taken its files away. After an unregister or a purge that
-	// means all of them: pruning may leave the version that a branch began with, which by itself would be swept.
-	return (m.handedOver || m.purged) && mayHoldFiles(ctx, s.area, m.dirs)
+	// A table that must stay is forgotten once somebody has taken its files away. That means all of them, since
+	// pruning may leave an older version, such as the one that a branch began with, which by itself would be swept.
+	return (m.handedOver || m.purged || !g.reused(m)) && mayHoldFiles(ctx, s.area, m.dirs)
 }
 
 func (s *sweeper) spare(keys []store.Key) {

@@ -151,7 +151,7 @@ func TestGCObeysTheTablesOwnWish(t *testing.T) {
 	a.wantGone(append(old.files(), orphan)...)
 	wantErr(t, errOf(a.AllowGC(a.ctx, other)), ErrNoTable)
 
-	// The entry has no copy of so many properties.
+	// The entry has no full copy of so many properties.
 	must(t, a.set(orders, "long", strings.Repeat("x", 2*maxCopiedPropertyBytes)))
 	must(t, a.set(orders, iceberg.GCEnabled, "false"))
 	wantSkipped(t, a.gc(0), SkipDisabled)

@@ -25,7 +25,8 @@ type pointer struct {
 	Summary *iceberg.Summary `json:"summary,omitzero"` // derived, and replaced whole
 	View    *viewSummary     `json:"view,omitzero"`    // likewise
 	Text    *searchText      `json:"text,omitzero"`    // likewise
-	// Properties is derived too, for conditions. It has the user's own values, unless they are too many.
+	// Properties is derived too, for conditions. It has the user's own values. If they are too many,
+	// it has only a gc.enabled that is false, which must hold even after the file has gone.
 	Properties     map[string]string `json:"properties,omitempty"`
 	ManyProperties bool              `json:"many-properties,omitzero"`
 	// Migrated is the last metadata file that Migrate found the entry and its source to share.
@@ -54,6 +55,8 @@ func (p *pointer) summarize(doc document) {
 		p.View = &viewSummary{int64(doc.VersionID()), doc.SchemaID()}
 	}
 }
+
+func (p *pointer) forbidsGC() bool { return iceberg.ForbidsGC(p.Properties[iceberg.GCEnabled]) }
 
 // claims returns what makes the entry a neighbour of a table whose files are being deleted.
 func (p *pointer) claims() []string {
@@ -145,7 +148,10 @@ func point(tx *ledger.Tx, base *current, f file, doc document, dirs, uses []stri
 		body.Text = textOf(doc)
 	}
 	if body.Properties = doc.Properties(); sizeOf(body.Properties) > maxCopiedPropertyBytes {
-		body.Properties, body.ManyProperties = nil, true
+		forbidden := body.forbidsGC()
+		if body.Properties, body.ManyProperties = nil, true; forbidden {
+			body.Properties = map[string]string{iceberg.GCEnabled: "false"}
+		}
 	}
 	claims := body.claims()
 	if slices.Equal(claims, base.body.claims()) {
