@@ -24,6 +24,8 @@ def trino(url, branched, tmp_path_factory):
         "dev": snippet("trino", "properties", branched) + "iceberg.rest-catalog.warehouse=lake@dev\n",
     }
     with start(tmp_path_factory.mktemp("trino"), catalogs) as started:
+        for name in catalogs:
+            started.await_readable(f"{name}.shop.orders")
         yield started
 
 

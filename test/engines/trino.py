@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -41,6 +42,18 @@ class Trino:
                 if "nextUri" not in page:
                     return rows
                 reply = session.get(page["nextUri"], timeout=TIMEOUT_SECONDS)
+
+    def await_readable(self, table: str) -> None:
+        """A Trino that has started takes some seconds more to learn that its node has each catalog."""
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while True:
+            try:
+                self.sql(f"SELECT * FROM {table}")
+                return
+            except TrinoError as error:
+                if "No nodes available" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
 
 
 @contextmanager
