@@ -127,7 +127,7 @@ func TestBadFiles(t *testing.T) {
 		"data-dir: x":                    `did you mean "data"?`,
 		"allowLocations: x":              `did you mean "allow-location"?`,
 		"--listen: x":                    `did you mean "listen"?`,
-		"port: 1":                        `unknown key "port"; the keys are admin-secret-file, allow-location, allow-webhook-host, auth,`,
+		"port: 1":                        `unknown key "port"; the keys are admin-secret-file, allow-location, allow-webhook-host, auth, cache-size, data,`,
 		"config: other.yaml":             `unknown key "config"`,
 		"data: x\n\nDATA: y":             "tarn.yaml:3: data is already set on line 1",
 		"data: [x, y]":                   "data takes plain text",
