@@ -160,6 +160,16 @@ func wantSkipped(t *testing.T, r GCReport, want ...SkipReason) {
 	}
 }
 
+// wantSpared runs gc some times. Each run must skip one table, for the reason, and leave the files.
+func (n *node) wantSpared(runs int, reason SkipReason, files ...string) {
+	n.t.Helper()
+	for range runs {
+		r := n.gc(0)
+		n.wantKept(files...)
+		wantSkipped(n.t, r, reason)
+	}
+}
+
 // orphan leaves a file in a table's directory, of the given age.
 func (n *node) orphan(path Path, name string, age time.Duration) string {
 	n.t.Helper()

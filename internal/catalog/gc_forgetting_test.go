@@ -19,6 +19,13 @@ func (n *node) loseMetadata(location string) {
 	n.tend(2 * time.Hour)
 }
 
+func registerFromAStranger(t *testing.T, n *node) {
+	t.Helper()
+	theirs := strangerBeside(t, n)
+	must(t, theirs.create(orders))
+	must(t, n.register(orders, second(theirs.load(orders)).Location))
+}
+
 func removeTableOf(t *testing.T, metadata string) {
 	t.Helper()
 	must(t, os.RemoveAll(filepath.Dir(filepath.Dir(local(metadata)))))
@@ -27,12 +34,8 @@ func removeTableOf(t *testing.T, metadata string) {
 // Pruning keeps the version that a branch began with, be it live or purged.
 func TestAnUnregisterIsRememberedWhileTheTableHasFiles(t *testing.T) {
 	for name, arrive := range map[string]func(t *testing.T, dev *node){
-		"created": func(t *testing.T, dev *node) { must(t, dev.create(orders)) },
-		"registered": func(t *testing.T, dev *node) {
-			first := strangerBeside(t, dev)
-			must(t, first.create(orders))
-			must(t, dev.register(orders, second(first.load(orders)).Location))
-		},
+		"created":    func(t *testing.T, dev *node) { must(t, dev.create(orders)) },
+		"registered": registerFromAStranger,
 	} {
 		t.Run(name, func(t *testing.T) {
 			main, _ := twoNodes(t)
@@ -45,11 +48,7 @@ func TestAnUnregisterIsRememberedWhileTheTableHasFiles(t *testing.T) {
 			must(t, trial.purge(orders))
 			trial.branch("later")
 			main.loseMetadata(last)
-			for range 3 {
-				r := main.gc(0)
-				main.wantKept(live.files()...)
-				wantSkipped(t, r, SkipDropped)
-			}
+			main.wantSpared(3, SkipDropped, live.files()...)
 
 			removeTableOf(t, last)
 			wantSkipped(t, main.gc(0), SkipDropped)
@@ -67,11 +66,7 @@ func TestAPurgeThatForbidsGCIsRememberedWhileTheTableHasFiles(t *testing.T) {
 	must(t, firstError(theirs.register(orders, last), main.purge(orders)))
 	live := theirs.overwrite(orders)
 	main.loseMetadata(last)
-	for range 2 {
-		r := main.gc(0)
-		main.wantKept(live.files()...)
-		wantSkipped(t, r, SkipDisabled)
-	}
+	main.wantSpared(2, SkipDisabled, live.files()...)
 }
 
 func TestAPurgedTableThatMustStayIsForgottenWithItsFiles(t *testing.T) {
@@ -127,9 +122,5 @@ func TestATableWithManyPropertiesForbidsGCWithoutItsFile(t *testing.T) {
 	must(t, firstError(theirs.register(orders, last), main.purge(orders)))
 	live := theirs.overwrite(orders)
 	main.loseMetadata(last)
-	for range 3 {
-		r := main.gc(0)
-		main.wantKept(live.files()...)
-		wantSkipped(t, r, SkipDisabled)
-	}
+	main.wantSpared(3, SkipDisabled, live.files()...)
 }

@@ -79,11 +79,10 @@ func TestNoHistoryLosesAnUnregisteredTablesFiles(t *testing.T) {
 			main, _ := twoNodes(t)
 			dev := main.branch("dev")
 			s := &sideBranches{main: main, random: rand.New(rand.NewPCG(*seed, round)), branches: []string{"dev"}}
-			if first := strangerBeside(t, main); round%2 == 0 {
+			if round%2 == 0 {
 				must(t, dev.create(orders))
 			} else {
-				must(t, first.create(orders))
-				must(t, dev.register(orders, second(first.load(orders)).Location))
+				registerFromAStranger(t, dev)
 			}
 			dev.overwrite(orders)
 			for range s.random.IntN(6) {

@@ -346,11 +346,7 @@ func TestAPurgeThatAResetUndidDoesNotSpeakForATable(t *testing.T) {
 			must(t, firstError(dev.purge(orders), errOf(dev.ResetRef(dev.ctx, "dev", Expected{}, rev(before)))))
 			live := after(main, main.on("dev"))
 			main.deleteRef("dev")
-			for range 2 {
-				r := main.gc(0)
-				main.wantKept(live.files()...)
-				wantSkipped(t, r, reason)
-			}
+			main.wantSpared(2, reason, live.files()...)
 		})
 	}
 }
@@ -364,9 +360,7 @@ func TestADeletedBranchsPurgeDoesNotOutweighADrop(t *testing.T) {
 	main.deleteRef("trial")
 	live := handOver(t, main, dev)
 	main.deleteRef("dev")
-	r := main.gc(0)
-	main.wantKept(live.files()...)
-	wantSkipped(t, r, SkipDropped)
+	main.wantSpared(1, SkipDropped, live.files()...)
 }
 
 // With no purge at all, such a table is abandoned, and stays.
@@ -390,11 +384,7 @@ func TestAPurgeThatWasTakenBackFreesNoRegisteredTable(t *testing.T) {
 			must(t, purge(dev))
 			main.deleteRef("dev")
 			live := theirs.overwrite(orders)
-			for range 2 {
-				r := main.gc(0)
-				main.wantKept(live.files()...)
-				wantSkipped(t, r, SkipAbandoned)
-			}
+			main.wantSpared(2, SkipAbandoned, live.files()...)
 		})
 	}
 }
@@ -419,11 +409,9 @@ func TestAnUnregisterOutlivesItsBranch(t *testing.T) {
 			}
 			for round := range 3 {
 				if round == 1 && name == "dropped" {
-					must(t, errOf(trial.Purge(trial.ctx, Table, orders, "")))
+					must(t, trial.purgeDropped(orders))
 				}
-				r := main.gc(0)
-				main.wantKept(append(first.files(), live.files()...)...)
-				wantSkipped(t, r, SkipDropped)
+				main.wantSpared(1, SkipDropped, append(first.files(), live.files()...)...)
 			}
 		})
 	}
